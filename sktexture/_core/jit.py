@@ -1,0 +1,31 @@
+"""The decorators that compile kernels."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = numba.njit(**options)(function)
+    # Where no cache folder is writable, each process compiles for itself.
+    with suppress(RuntimeError, AttributeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use: serial, free of the GIL, and cached on disk."""
+    return _compile(function, fastmath=False)
+
+
+def summing_kernel(function: Function) -> Function:
+    """Compile a kernel whose sums may be reordered, so that they vectorize.
+
+    Unlike full fast-math, this keeps the meaning of NaN and infinity.
+    """
+    return _compile(function, fastmath={"reassoc", "contract"})

@@ -1,0 +1,187 @@
+"""From any container of samples to batches, a few images at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from threading import Event
+from typing import Any, TypeVar
+
+import numpy as np
+import PIL.Image
+
+from sktexture._core.threads import count_threads, map_threads, split_evenly
+from sktexture._core.types import Array, Images
+from sktexture.images._batch import Batch, pack, pack_stack
+from sktexture.images._roi import ROI
+from sktexture.images._sample import PATH_TYPES, Form, Image, load, unmasked
+
+Result = TypeVar("Result")
+
+# Values in a batch: enough to dwarf Python's overhead, few enough to stay in cache.
+_BATCH_VALUES = 1 << 18
+_TASKS_A_THREAD = 8
+_LONGEST_TASK = 2048
+
+
+class Collection:
+    """The samples of `X`. Files are read only when their batch is asked for."""
+
+    def __init__(self, X: Images) -> None:
+        self.container = X
+        self.samples = _list_samples(X)
+        if len(self.samples) == 0:
+            raise ValueError("X holds no samples. Pass at least one image.")
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def name(self, index: int) -> str:
+        """Return how messages refer to a sample."""
+        sample = self.samples[index]
+        source = sample.image if isinstance(sample, ROI) else sample
+        path = f" ({source})" if isinstance(source, PATH_TYPES) else ""
+        return f"Sample {index}{path}"
+
+    def load(self, index: int, *, crop: bool = False) -> Image:
+        """Read one sample, naming it in any error."""
+        try:
+            return load(self.samples[index], crop=crop)
+        except (ValueError, FileNotFoundError) as error:
+            kind = ValueError if isinstance(error, ValueError) else FileNotFoundError
+            raise kind(f"{self.name(index)}: {error}") from error.__cause__
+
+    def batches(
+        self, indices: Sequence[int] | None = None, *, crop: bool = False
+    ) -> Iterator[Batch]:
+        """Yield the samples in batches. Unlike samples may come out of order."""
+        if indices is None:
+            indices = range(len(self))
+        # Each sample with four channels has to show that its fourth is constant.
+        if isinstance(self.samples, np.ndarray) and self.samples.shape[3:] != (4,):
+            return self._slice_stack(self.samples, indices)
+        images = ((index, self.load(index, crop=crop)) for index in indices)
+        return gather(images, self.name)
+
+    def _slice_stack(self, stack: Array, indices: Sequence[int]) -> Iterator[Batch]:
+        form = self.load(0).form
+        step = max(1, _BATCH_VALUES * len(stack) // stack.size)
+        for first in range(0, len(indices), step):
+            chosen = indices[first : first + step]
+            if isinstance(chosen, range):
+                positions = np.arange(chosen.start, chosen.stop, chosen.step)
+                part = stack[chosen.start : chosen.stop : chosen.step]
+            else:
+                positions = np.asarray(chosen)
+                part = stack[positions]
+            inside = unmasked(part, form)
+            yield pack_stack(np.asarray(part), inside, form, positions, self.name)
+
+    def map(
+        self,
+        function: Callable[[Batch], Result],
+        *,
+        n_jobs: int | None = None,
+        crop: bool = False,
+    ) -> Iterator[Result]:
+        """Yield `function(batch)` for every batch, working on `n_jobs` threads."""
+        n_threads = count_threads(n_jobs)
+        if n_threads == 1:
+            yield from map(function, self.batches(crop=crop))
+            return
+
+        spare_threads = max(1, n_threads // len(self))
+        abandoned = Event()
+
+        def run(task: slice) -> list[Result]:
+            results = []
+            for batch in self.batches(range(len(self))[task], crop=crop):
+                if abandoned.is_set():
+                    break
+                results.append(function(batch._replace(n_threads=spare_threads)))
+            return results
+
+        n_tasks = max(_TASKS_A_THREAD * n_threads, len(self) // _LONGEST_TASK)
+        tasks = split_evenly(len(self), n_tasks)
+        for results in map_threads(run, tasks, n_threads, on_exit=abandoned.set):
+            yield from results
+
+    def tabulate(
+        self, function: Callable[[Batch], Array], *, n_jobs: int | None = None
+    ) -> Array:
+        """Collect a function's rows, one for each sample of a batch, in X's order."""
+        table = None
+        for indices, rows in self.map(
+            lambda batch: (batch.indices, function(batch)), n_jobs=n_jobs, crop=True
+        ):
+            if table is None:
+                table = np.empty((len(self), *rows.shape[1:]))
+            table[indices] = rows
+        assert table is not None
+        return table
+
+
+def gather(
+    images: Iterable[tuple[int, Image]], name: Callable[[int], str]
+) -> Iterator[Batch]:
+    """Pack numbered images as they come, each with others of its form and dtype."""
+    groups: dict[tuple[Form, np.dtype], dict[int, Image]] = {}
+
+    def flush() -> Iterator[Batch]:
+        for key in list(groups):
+            group = groups.pop(key)
+            yield pack(list(group.values()), np.array(list(group)), name)
+
+    waiting = 0
+    for index, image in images:
+        groups.setdefault((image.form, image.pixels.dtype), {})[index] = image
+        # A crop keeps its whole image alive, which matters if it came from a file.
+        waiting += image.pixels.size if image.window is None else _BATCH_VALUES
+        if waiting >= _BATCH_VALUES:
+            yield from flush()
+            waiting = 0
+    yield from flush()
+
+
+def _list_samples(X: Images) -> Array | list[Any]:
+    """Return a numeric stack as it is, and anything else as a list."""
+    if isinstance(X, list):
+        return X
+    if not isinstance(X, np.ndarray):
+        if isinstance(X, (*PATH_TYPES, ROI, PIL.Image.Image)):
+            raise ValueError(
+                f"X must be a collection of images, but it is one {type(X).__name__}. "
+                "For one image, pass [image]; for a folder, use "
+                "sktexture.datasets.load_folder."
+            )
+        if hasattr(X, "to_list"):
+            return list(X.to_list())
+        if not hasattr(X, "__array__"):
+            if isinstance(X, Mapping | Set) or not hasattr(X, "__len__"):
+                raise ValueError(
+                    "X must be an array, list or Series of images; got "
+                    f"{type(X).__name__}. Pass list(images)."
+                )
+            return list(X)
+        X = np.asarray(X)
+
+    if X.dtype.kind in "OUT" and X.ndim in (1, 2):
+        if X.shape[1:] not in ((), (1,)):
+            raise ValueError(
+                f"X has {X.shape[1]} columns. Pass only the column of images, with any "
+                "masks inside it as ROI(image, mask)."
+            )
+        return list(X.ravel().tolist())
+    if X.dtype.kind == "O" and X.ndim > 2:
+        # What np.array(images, dtype=object) gives when the sizes happen to agree.
+        return [np.array(sample.tolist()) for sample in X]
+    if X.ndim < 3:
+        raise ValueError(
+            f"X must be a collection of images, but its shape is {X.shape}. For one "
+            "image, pass [image]; for flattened images, reshape X to "
+            "(n_samples, height, width)."
+        )
+    if X.ndim == 3 and X.shape[2] in (1, 3, 4) and X.shape[1] > 6 and len(X) > 1:
+        raise ValueError(
+            f"X has shape {X.shape}, which looks like one colour image: pass [image]. "
+            f"If it is a stack of images {X.shape[2]} pixels wide, pass list(X)."
+        )
+    stack: Array = X
+    return stack
