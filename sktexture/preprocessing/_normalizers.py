@@ -1,0 +1,226 @@
+"""Normalizers: take brightness and contrast out of each ROI, and leave its texture."""
+
+from itertools import pairwise
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from sktexture._core.params import check_option, check_positive
+from sktexture._core.statistics import extremes, quantiles
+from sktexture._core.types import Array
+from sktexture.base import ImageTransformer
+from sktexture.images._batch import Batch
+from sktexture.preprocessing._dither import dither
+from sktexture.preprocessing._normalizer_kernels import (
+    replace_by_rank,
+    rescale,
+    sigma_windows,
+)
+
+
+class _Band(NamedTuple):
+    """One band of a batch, ready to be normalized in place."""
+
+    values: Array  # dithered, with NaN outside
+    starts: Array
+    lows: Array  # each image's extremes before the dither
+    highs: Array
+    steps: Array  # each image's grey step if it was dithered, or 0
+
+
+class _Normalizer(ImageTransformer):
+    """Dithers each band, and maps a window of its values onto [0, 1]."""
+
+    _crops = True
+    outliers = "clip"
+
+    def __init__(self, dither: bool = True, *, n_jobs: int | None = None) -> None:
+        self.dither = dither
+        self.n_jobs = n_jobs
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_option(self.outliers, "outliers", ("clip", "exclude"))
+        check_option(self.dither, "dither", (True, False))
+
+    def _transform_batch(self, batch: Batch) -> Batch:
+        planes = [self._normalize(self._read_band(band)) for band in batch.bands()]
+        values = planes[0] if len(planes) == 1 else np.stack(planes, axis=1)
+        batch = batch.with_values(values.astype(np.float32, copy=False))
+        return batch.with_finite() if self.outliers == "exclude" else batch
+
+    def _read_band(self, batch: Batch) -> _Band:
+        values = batch.floats()
+        lows, highs = extremes(values, batch.starts)
+        steps = dither(values, batch, highs - lows) if self.dither else lows * 0
+        return _Band(values, batch.starts, lows, highs, steps)
+
+    def _normalize(self, band: _Band) -> Array:
+        rescale(
+            band.values, band.starts, self._windows(band), self.outliers == "exclude"
+        )
+        return band.values
+
+    def _windows(self, band: _Band) -> Array:
+        """Return the values that map to 0 and 1 in each image; here its extremes."""
+        return np.stack(extremes(band.values, band.starts), axis=1)
+
+
+class SigmaNormalizer(_Normalizer):
+    """Map each ROI's mean ± 3 standard deviations onto [0, 1].
+
+    Each channel of each image is normalized by its own pixels inside the ROI, so
+    nothing is learned and nothing can leak between folds. The result is float32; a
+    constant image gives 0.5.
+
+    Parameters
+    ----------
+    n_sigma : float, default=3
+        The half-width of the window, in population standard deviations.
+    outliers : {"clip", "exclude"}, default="clip"
+        Whether pixels beyond the window are clipped, or dropped from the ROI.
+    dither : bool, default=True
+        Whether to add fixed noise of half a grey step first. Without it, the contrast
+        of an integer image still shows in features such as entropy.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    References
+    ----------
+    A. Materka, "Significance of image normalization in texture analysis", Technical
+    University of Lodz. The dither is our addition.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.preprocessing import SigmaNormalizer
+    >>> SigmaNormalizer(n_sigma=2).fit_transform([np.array([[10, 30], [30, 10]])])
+    [array([[0.25, 0.75],
+           [0.75, 0.25]], dtype=float32)]
+    """
+
+    def __init__(
+        self,
+        n_sigma: float = 3,
+        outliers: str = "clip",
+        dither: bool = True,
+        *,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_sigma = n_sigma
+        self.outliers = outliers
+        self.dither = dither
+        self.n_jobs = n_jobs
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_positive(self.n_sigma, "n_sigma")
+
+    def _windows(self, band: _Band) -> Array:
+        return sigma_windows(band.values, band.starts, band.lows, float(self.n_sigma))
+
+
+class PercentileNormalizer(_Normalizer):
+    """Map each ROI's 1st to 99th percentile onto [0, 1].
+
+    A percentile is the smallest value whose cumulative share reaches it. Where the two
+    coincide, the extremes serve instead, so that rare pixels stay apart from the rest.
+
+    Parameters
+    ----------
+    lower, upper : float, default=1 and 99
+        The percentiles that map to 0 and to 1.
+    outliers : {"clip", "exclude"}, default="clip"
+        Whether pixels beyond the window are clipped, or dropped from the ROI.
+    dither : bool, default=True
+        Whether to add fixed noise of half a grey step first; see `SigmaNormalizer`.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.preprocessing import PercentileNormalizer
+    >>> image = np.array([[0, 10, 20, 30, 1000]])
+    >>> PercentileNormalizer(40, 80, dither=False).fit_transform([image])
+    [array([[0. , 0. , 0.5, 1. , 1. ]], dtype=float32)]
+    """
+
+    def __init__(
+        self,
+        lower: float = 1,
+        upper: float = 99,
+        outliers: str = "clip",
+        dither: bool = True,
+        *,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.lower = lower
+        self.upper = upper
+        self.outliers = outliers
+        self.dither = dither
+        self.n_jobs = n_jobs
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        numbers = isinstance(self.lower, Real) and isinstance(self.upper, Real)
+        if not (numbers and 0 <= self.lower < self.upper <= 100):
+            raise ValueError(
+                "lower and upper must be percentiles with 0 <= lower < upper <= 100; "
+                f"got {self.lower!r} and {self.upper!r}."
+            )
+
+    def _windows(self, band: _Band) -> Array:
+        shares = np.array([self.lower, self.upper], np.float64) / 100
+        windows = quantiles(band.values, band.starts, band.lows, band.highs, shares)
+        # A window within one grey step holds nothing but the dither.
+        collapsed = windows[:, 1] - windows[:, 0] <= band.steps
+        if collapsed.any():
+            windows[collapsed] = super()._windows(band)[collapsed]
+        return windows
+
+
+class MinMaxNormalizer(_Normalizer):
+    """Map each ROI's minimum to 0 and its maximum to 1.
+
+    Parameters
+    ----------
+    dither : bool, default=True
+        Whether to add fixed noise of half a grey step first; see `SigmaNormalizer`.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.preprocessing import MinMaxNormalizer
+    >>> MinMaxNormalizer().fit_transform([np.array([[10, 20, 50]])])
+    [array([[0.  , 0.25, 1.  ]], dtype=float32)]
+    """
+
+
+class EqualizingNormalizer(_Normalizer):
+    """Map each value to its mid-rank share, so that all levels are equally likely.
+
+    Parameters
+    ----------
+    dither : bool, default=True
+        Whether to add fixed noise of half a grey step first, which also breaks ties;
+        see `SigmaNormalizer`.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.preprocessing import EqualizingNormalizer
+    >>> EqualizingNormalizer(dither=False).fit_transform([np.array([[1, 2, 2, 900]])])
+    [array([[0.125, 0.5  , 0.5  , 0.875]], dtype=float32)]
+    """
+
+    def _normalize(self, band: _Band) -> Array:
+        for start, stop in pairwise(band.starts.tolist()):
+            image = band.values[start:stop]
+            replace_by_rank(image, image.argsort())
+        return band.values
