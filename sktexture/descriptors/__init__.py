@@ -1,0 +1,5 @@
+"""Steps from an image to a row of named features."""
+
+from sktexture.descriptors._glcm import GLCM
+
+__all__ = ["GLCM"]

@@ -1,0 +1,217 @@
+"""Grey levels: how their range is settled, and the one formula that assigns them."""
+
+import warnings
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from sktexture._core.jit import kernel
+from sktexture._core.params import check_positive
+from sktexture._core.statistics import extremes
+from sktexture._core.threads import run_in_parts
+from sktexture._core.types import Array
+from sktexture.base import Descriptor
+from sktexture.images._batch import Batch
+
+MOST_LEVELS = 4096
+
+_FRACTIONS, _BYTES = (0.0, 1.0), (0.0, 255.0)
+
+
+class LevelDescriptor(Descriptor):
+    """Base class of the families that count grey levels.
+
+    Their kernels get `batch.pixels()` as uint16 levels counted from 1, with 0 outside
+    the ROI. So they need no mask, and compile once for every dtype.
+    """
+
+    levels: int
+    value_range: Any
+    bin_width: float | None = None
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_scalar(self.levels, "levels", Integral, min_val=2, max_val=MOST_LEVELS)
+        if self.bin_width is not None:
+            check_positive(self.bin_width, "bin_width")
+        if not self._learns_range():
+            ends = tuple(self.value_range) if np.iterable(self.value_range) else ()
+            numbers = len(ends) == 2 and all(isinstance(end, Real) for end in ends)
+            if not (numbers and -np.inf < ends[0] < ends[1] < np.inf):
+                raise ValueError(
+                    'value_range must be "auto", or (low, high) with low < high; got '
+                    f"{self.value_range!r}."
+                )
+
+    def _learns_range(self) -> bool:
+        return isinstance(self.value_range, str) and self.value_range == "auto"
+
+    def _needs_survey(self) -> bool:
+        return self._learns_range() or self.bin_width is not None
+
+    def _survey(self, batch: Batch) -> Array:
+        """Return each ROI's extremes, and if it is whole, and of an integer dtype."""
+        kind = batch.values.dtype.kind
+        values = _inside_values(batch)
+        lows, highs = extremes(values, batch.starts)
+        whole = np.full(batch.n_samples, kind != "b")
+        if kind == "f":
+            whole = np.fmax.reduceat(values - np.floor(values), batch.starts[:-1]) == 0
+        integer = np.full(batch.n_samples, kind in "iu")
+        return np.stack([lows, highs, whole, integer], axis=1)
+
+    def _learn(self, survey: Array | None) -> None:
+        super()._learn(survey)
+        bands = range(len(self.band_names_))
+        ranges = [self.value_range for _ in bands]
+        # Bands that were trained on whole numbers refuse fractions later.
+        self._whole_bands = [False for _ in bands]
+        if survey is not None:
+            for band in bands:
+                seen = survey[~np.isnan(survey[:, band, 0]), band]
+                ranges[band] = self._settle_range(seen)
+                lows, highs, whole, _ = seen.T
+                telling = (whole > 0) & (highs > 1) & ((lows < highs) | whole.all())
+                self._whole_bands[band] = bool(telling.any())
+        self.value_range_ = np.array(ranges, np.float64)
+
+    def _settle_range(self, survey: Array) -> tuple[float, float]:
+        """Return a band's range, given the survey of its ROIs that are not empty."""
+        if len(survey) == 0:
+            return _FRACTIONS if self._learns_range() else self.value_range
+        low, high = float(survey[:, 0].min()), float(survey[:, 1].max())
+        whole, integer = survey[:, 2].all(), survey[:, 3].any()
+        if self.bin_width is not None:
+            return self._anchor_bins(low, high, self.bin_width)
+        if low >= 0 and high <= 1 and not integer:
+            ends = _FRACTIONS
+        elif low >= 0 and high <= 255 and whole:
+            ends = _BYTES
+        else:
+            return low, high if high > low else low + 1
+
+        remedy = (
+            f"Pass value_range=({low:g}, {high:g}) to spread them over the levels, or "
+            "normalize the images. If the values are levels already, pass "
+            f"levels={max(int(high), 1) + 1}, value_range=(0, {max(int(high), 1)})."
+        )
+        found = f"The training values run from {low:g} to {high:g}, and on a scale of 0"
+        if low < high and self.levels * high < ends[1]:
+            raise ValueError(
+                f"{found} to {ends[1]:g} they all lie in the lowest of {self.levels} "
+                f"levels. {remedy}"
+            )
+        if ends is _BYTES and low < high < self.levels < 256:
+            warnings.warn(
+                f"{found} to 255 they use few of the {self.levels} levels. {remedy}",
+                stacklevel=5,
+            )
+        return ends
+
+    def _anchor_bins(
+        self, low: float, high: float, width: float
+    ) -> tuple[float, float]:
+        anchor = low if self._learns_range() else float(self.value_range[0])
+        first, last = (max(0, (end - anchor) // width) for end in (low, high))
+        if last >= MOST_LEVELS or (low < high and first == last):
+            outcome = "one bin" if first == last else "too many bins"
+            raise ValueError(
+                f"bin_width={width:g} from {anchor:g} puts the training values, "
+                f"{low:g} to {high:g}, into {outcome}. "
+                f"Choose bin_width and value_range to give 2 to {MOST_LEVELS} bins."
+            )
+        return anchor, anchor + width * MOST_LEVELS
+
+    def _prepare(self, batch: Batch, band: int) -> Batch:
+        low, high = self.value_range_[band].tolist()
+        if self.bin_width is not None:
+            self._check_bins(batch, band, high)
+            scale, width, top = 1, self.bin_width, MOST_LEVELS
+        else:
+            if self._learns_range():
+                self._check_scale(batch, band, low, high)
+            scale, width, top = self.levels, high - low, self.levels
+
+        values, inside = batch.pixels(), batch.inside
+        levels = np.empty(len(values), np.uint16)
+        bins = low, float(scale), float(width), float(top)
+
+        def quantize(part: slice) -> None:
+            mask = None if inside is None else inside[part]
+            _quantize(values[part], mask, *bins, levels[part])
+
+        run_in_parts(quantize, len(values), batch.n_threads)
+        if self.bin_width is None:
+            n_levels = np.full(batch.n_samples, top, np.int64)
+        else:
+            n_levels = np.maximum.reduceat(levels, batch.starts[:-1]).astype(np.int64)
+        return batch._replace(values=levels[:, None], n_levels=n_levels)
+
+    def _check_scale(self, batch: Batch, band: int, low: float, high: float) -> None:
+        """Refuse samples that are plainly on another scale than the training data."""
+        if (low, high) == _BYTES and batch.values.dtype == np.uint8:
+            return
+        lows, highs = extremes(_inside_values(batch), batch.starts)
+        wrong = ((highs < low) | (lows > high)) & (lows < highs)
+        if (low, high) in (_FRACTIONS, _BYTES):
+            wrong |= highs >= 2 * high
+        self._refuse(batch, band, wrong | self._fractions(batch, band, lows, highs))
+
+    def _check_bins(self, batch: Batch, band: int, high: float) -> None:
+        lows, highs = extremes(_inside_values(batch), batch.starts)
+        if (highs >= high).any():
+            raise batch.error(
+                int(np.argmax(highs >= high)),
+                f"its values need more than {MOST_LEVELS} bins of {self.bin_width:g}. "
+                "Raise bin_width, or mask the outliers.",
+            )
+        if self._learns_range():
+            below = (highs < self.value_range_[band, 0]) & (lows < highs)
+            self._refuse(batch, band, below | self._fractions(batch, band, lows, highs))
+
+    def _fractions(self, batch: Batch, band: int, lows: Array, highs: Array) -> Any:
+        """Mark the samples of fractions in a band that was trained on whole numbers."""
+        if not self._whole_bands[band]:
+            return False
+        suspects = (lows >= 0) & (highs > 0) & (highs <= 1)
+        return suspects.any() and suspects & (self._survey(batch)[:, 2] == 0)
+
+    def _refuse(self, batch: Batch, band: int, wrong: Array) -> None:
+        if wrong.any():
+            sample = int(np.argmax(wrong))
+            low, high = self._survey(batch)[sample, :2]
+            fitted = "{:g} to {:g}".format(*self.value_range_[band])
+            raise batch.error(
+                sample,
+                f"its values run from {low:g} to {high:g}, which is another scale than "
+                f"the value_range of {fitted} learned in fit. Put all images on one "
+                "scale, normalize them, or set value_range yourself.",
+            )
+
+
+def _inside_values(batch: Batch) -> Array:
+    return batch.pixels() if batch.inside is None else batch.floats()
+
+
+@kernel
+def _quantize(
+    values: Array,
+    inside: Array | None,
+    low: float,
+    scale: float,
+    width: float,
+    top: float,
+    levels: Array,
+) -> None:
+    last = top - 1
+    for index in range(len(values)):
+        # A true division: the reciprocal would misplace values on a bin's edge.
+        position = scale * (values[index] - low) / width
+        position = position if position > 0.0 else 0.0
+        position = position if position < last else last
+        level = np.int32(position) + 1
+        if inside is not None:
+            level *= inside[index]
+        levels[index] = level
