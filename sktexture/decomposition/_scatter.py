@@ -1,0 +1,96 @@
+"""Class means and scatter matrices, for LDA and the selectors alike."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import column_or_1d
+
+from sktexture._core.types import Array
+
+# A column that varies by less than this share of its size holds only rounding error.
+ROUNDING = 1e-13
+
+
+def standardize(table: Array) -> tuple[Array, Array, Array]:
+    """Return the columns' z-scores, means and standard deviations.
+
+    A constant column gets scores of 0 and a standard deviation of 1.
+    """
+    # Dividing by the size first keeps the squares of extreme units in range.
+    size = np.abs(table).max(axis=0)
+    size[size == 0] = 1
+    scores = table / size
+    mean = scores.mean(axis=0)
+    scores -= mean
+    spread = np.sqrt(np.einsum("ij,ij->j", scores, scores) / len(table))
+    varies = spread > ROUNDING
+    scores /= np.where(varies, spread, np.inf)
+    return scores, mean * size, np.where(varies, spread * size, 1)
+
+
+def encode_classes(y: Any, n_samples: int) -> tuple[Array, Array]:
+    """Return the sorted classes, and each sample's index into them."""
+    if y is None:
+        raise ValueError(
+            "This step requires y to be passed, but the target y is None. "
+            "Call fit(X, y) with a class label for each sample."
+        )
+    labels = np.asarray(y)
+    if labels.ndim != 1:
+        labels = column_or_1d(labels, warn=True)
+    if len(labels) != n_samples:
+        raise ValueError(
+            f"X has {n_samples} samples and y has {len(labels)} labels. "
+            "Pass one label for each sample."
+        )
+    try:
+        classes, codes = np.unique(labels, return_inverse=True)
+    except TypeError as error:
+        raise ValueError(
+            "y holds missing labels, or labels of several types. Drop the unlabelled "
+            "samples, and make the labels all strings or all integers."
+        ) from error
+    if any(isinstance(label, float) and label % 1 != 0 for label in classes.tolist()):
+        raise ValueError(
+            "Unknown label type: y holds NaN or continuous values, but this step needs "
+            "class labels. Drop the unlabelled samples, or bin the values into classes."
+        )
+    if len(classes) < 2:
+        raise ValueError(
+            f"y holds only one class ({classes.tolist()[0]!r}), so there is nothing to "
+            "separate. Pass samples of at least two classes."
+        )
+    return classes, codes
+
+
+class ClassScatter:
+    """The class statistics of a table, in units of each column's standard deviation.
+
+    Classes are weighted by `priors`, by default their shares of the samples. Then
+    `within` and `between` add up to the table's correlation matrix.
+    """
+
+    def __init__(self, table: Array, y: Any) -> None:
+        self.classes, self.codes = encode_classes(y, len(table))
+        self.scores, self.mean, self.scale = standardize(table)
+        self.counts = np.bincount(self.codes)
+        self.priors = self.counts / len(table)
+        by_class = self.scores[np.argsort(self.codes, kind="stable")]
+        self._starts = np.cumsum(self.counts) - self.counts
+        self.means = np.add.reduceat(by_class, self._starts) / self.counts[:, None]
+        self._residuals = by_class - np.repeat(self.means, self.counts, axis=0)
+
+    @cached_property
+    def within_factor(self) -> Array:
+        """The rows R for which the within-class covariance is RᵀR."""
+        weights = np.repeat(np.sqrt(self.priors / self.counts), self.counts)
+        factor: Array = self._residuals * weights[:, None]
+        return factor
+
+    @cached_property
+    def between_factor(self) -> Array:
+        """The rows R for which the between-class covariance is RᵀR."""
+        offsets = self.means - self.priors @ self.means
+        factor: Array = offsets * np.sqrt(self.priors)[:, None]
+        return factor
