@@ -1,0 +1,6 @@
+"""Images to work on: a folder of your own, or small sets that need no download."""
+
+from sktexture.datasets._folder import load_folder
+from sktexture.datasets._textures import load_textures
+
+__all__ = ["load_folder", "load_textures"]
