@@ -8,7 +8,7 @@ from skimage import data
 
 from sktexture import ROI
 from sktexture.base import UndefinedFeatureWarning
-from sktexture.descriptors import GLCM
+from sktexture.descriptors import GLCM, _glcm_counting
 from tests.reference import glcm as reference
 from tests.reference.levels import quantize
 from tests.suite import DescriptorChecks
@@ -193,3 +193,13 @@ def test_4096_levels():
 def test_a_bad_parameter_is_named(params):
     with pytest.raises(ValueError, match=next(iter(params))):
         GLCM(**params).fit([data.brick()])
+
+
+def test_the_wide_counts_of_huge_volumes_give_the_same(monkeypatch):
+    X, glcm = [data.brick()[:9, :9], data.brick()], GLCM(features="all")
+    expected = glcm.fit_transform(X)
+    allocate = _glcm_counting._empty_matrix
+    monkeypatch.setattr(
+        _glcm_counting, "_empty_matrix", lambda top, _: allocate(top, 2**32)
+    )
+    assert_allclose(glcm.transform(X), expected)

@@ -1,0 +1,129 @@
+"""Find the normalization and GLCM distance that tell the classes apart best."""
+
+import argparse
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import GridSearchCV, ParameterGrid
+from tqdm import tqdm
+
+from sktexture._core.types import Array, Images
+from sktexture.datasets import load_folder, load_textures
+from sktexture.presets import make_texture_search
+
+_FEWEST_IMAGES = 3
+_NORMALIZER_NAMES = {"SigmaNormalizer": "3 sigma", "PercentileNormalizer": "1%-99%"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        metavar="FOLDER",
+        help="a folder with a subfolder of images for each class "
+        "(default: built-in tiles of brick, grass and gravel)",
+    )
+    parser.add_argument(
+        "--distances",
+        nargs="+",
+        type=distances,
+        default=[(1,), (2,), (4,)],
+        metavar="D",
+        help="the distances to try; 1,2 uses both at once (default: 1 2 4)",
+    )
+    for flag, default, meaning in [
+        ("--levels", 32, "grey levels"),
+        ("--select", 6, "features to select"),
+        ("--folds", 5, "cross-validation folds"),
+        ("--jobs", -1, "threads, or -1 for every core"),
+    ]:
+        text = f"the number of {meaning} (default: {default})"
+        parser.add_argument(flag, type=int, default=default, metavar="N", help=text)
+
+
+def distances(text: str) -> tuple[int, ...]:
+    """Read one candidate, such as "1,2"."""
+    return tuple(map(int, text.split(",")))
+
+
+def run(options: argparse.Namespace) -> None:
+    """Run the search, and print its results."""
+    if options.folder is None:
+        X, y = load_textures(return_X_y=True)
+    else:
+        X, y = load_folder(options.folder, return_X_y=True)
+    n_folds = min(options.folds, _smallest_class(y))
+    source = options.folder or "built-in brick, grass and gravel under varied lighting"
+    print(f"{len(y)} images in {len(set(y))} classes: {source}", flush=True)
+
+    search = make_texture_search(
+        list(dict.fromkeys(options.distances)),
+        levels=options.levels,
+        n_features_to_select=options.select,
+        cv=n_folds,
+    )
+    search.set_params(estimator__glcm__n_jobs=options.jobs)
+    _fit_with_progress(search, X, y)
+    print(f"\nAccuracy in {n_folds} folds (mean and standard deviation)\n")
+    print(_summarize(search))
+
+
+def _smallest_class(y: Array) -> int:
+    sizes = Counter(y.tolist())
+    name, size = sizes.most_common()[-1]
+    if len(sizes) < 2:
+        raise ValueError(
+            f"There is only one class, {name!r}. Give a folder that has a subfolder of "
+            "images for each of two classes or more."
+        )
+    if size < _FEWEST_IMAGES:
+        raise ValueError(
+            f"Class {name!r} has {size} image(s), and cross-validation needs "
+            f"{_FEWEST_IMAGES}. Add images, or move the class away."
+        )
+    return size
+
+
+def _fit_with_progress(search: GridSearchCV, X: Images, y: Array) -> None:
+    n_fits = len(ParameterGrid(search.param_grid)) * search.cv.get_n_splits()
+    with tqdm(total=n_fits, desc="Searching", unit="fit", leave=False) as bar:
+
+        def score_and_count(model: Any, X: Images, y: Array) -> float:
+            bar.update()
+            return float(model.score(X, y))
+
+        search.set_params(scoring=score_and_count).fit(X, y)
+
+
+def _summarize(search: GridSearchCV) -> str:
+    results = search.cv_results_
+    settings = [_name_setting(params) for params in results["params"]]
+    table: dict[str, dict[str, str]] = {}
+    for index, (normalization, distance) in enumerate(settings):
+        mean, spread = results["mean_test_score"], results["std_test_score"]
+        mark = "*" if index == search.best_index_ else " "
+        cell = f"{mean[index]:.3f} ({spread[index]:.3f}){mark}"
+        table.setdefault(normalization, {})[distance] = cell
+
+    rows = [["normalization", *next(iter(table.values()))]]
+    rows += [[name, *cells.values()] for name, cells in table.items()]
+    widths = np.char.str_len(rows).max(axis=0)
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+    normalization, distance = settings[search.best_index_]
+    selected = search.best_estimator_[:-2].get_feature_names_out()
+    lines += [
+        "",
+        f"Best: normalization {normalization}, {distance}, accuracy "
+        f"{search.best_score_:.3f}",
+        "Selected features:",
+        *(f"  {name}" for name in selected),
+    ]
+    return "\n".join(lines)
+
+
+def _name_setting(params: dict[str, Any]) -> tuple[str, str]:
+    normalization = _NORMALIZER_NAMES.get(type(params["norm"]).__name__, "none")
+    return normalization, f"distance {','.join(map(str, params['glcm__distances']))}"

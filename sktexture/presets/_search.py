@@ -1,0 +1,115 @@
+"""The search over normalization and co-occurrence distance."""
+
+from collections.abc import Iterator, Sequence
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.model_selection import (
+    BaseCrossValidator,
+    GridSearchCV,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+)
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+
+from sktexture._core.types import Array, Images
+from sktexture.decomposition import FisherLDA
+from sktexture.descriptors import GLCM
+from sktexture.feature_selection import BranchAndBoundSelector
+from sktexture.preprocessing import PercentileNormalizer, SigmaNormalizer
+
+
+class ShuffledFolds(BaseCrossValidator):
+    """Seeded, stratified folds that keep groups together whenever they are given."""
+
+    __metadata_request__split: ClassVar = {"groups": True}
+
+    def __init__(self, n_splits: int = 5) -> None:
+        self.n_splits = n_splits
+
+    def get_n_splits(self, X: Images = None, y: Any = None, groups: Any = None) -> int:
+        """Return the number of folds."""
+        return self.n_splits
+
+    def split(
+        self, X: Images, y: ArrayLike, groups: ArrayLike | None = None
+    ) -> Iterator[tuple[Array, Array]]:
+        """Yield the training and the test indices of each fold."""
+        folds = StratifiedKFold if groups is None else StratifiedGroupKFold
+        splitter = folds(self.n_splits, shuffle=True, random_state=0)
+        yield from splitter.split(np.arange(len(X)), y, groups)
+
+
+def make_texture_search(
+    distances: Sequence[int | Sequence[int]] = ((1,), (2,), (4,)),
+    *,
+    levels: int = 32,
+    n_features_to_select: int = 6,
+    classifier: Any = None,
+    cv: Any = 5,
+    scoring: Any = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> GridSearchCV:
+    """Make a search for the normalization and GLCM distances that classify best.
+
+    Each candidate normalizes (not at all, ±3σ or 1%-99%), takes Haralick's features,
+    selects the best subset exactly, projects it by Fisher's LDA and classifies.
+    Everything that learns does so inside the folds.
+
+    Parameters
+    ----------
+    distances : list, default=[(1,), (2,), (4,)]
+        The candidates for `GLCM`'s `distances`.
+    levels : int, default=32
+        The number of grey levels.
+    n_features_to_select : int, default=6
+        The size of the selected subset.
+    classifier : estimator, optional
+        The last step; by default the three nearest neighbours, weighted by distance.
+    cv : int or splitter, default=5
+        A number gives shuffled, stratified folds. They keep together the ``groups``
+        that are passed to ``fit``, such as those that `tile` returns.
+    scoring, n_jobs, verbose
+        As for ``GridSearchCV``.
+
+    Returns
+    -------
+    search : GridSearchCV
+        Not yet fitted.
+
+    Examples
+    --------
+    >>> from sktexture import make_texture_search
+    >>> from sktexture.datasets import load_textures
+    >>> search = make_texture_search().fit(*load_textures(size=64, return_X_y=True))
+    >>> bool(search.best_score_ > 0.95)
+    True
+    """
+    if classifier is None:
+        classifier = KNeighborsClassifier(3, weights="distance")
+    model = Pipeline(
+        [
+            ("norm", SigmaNormalizer()),
+            ("glcm", GLCM(levels=levels)),
+            ("select", BranchAndBoundSelector(n_features_to_select)),
+            ("lda", FisherLDA()),
+            ("classify", classifier),
+        ]
+    )
+    grid = {
+        "norm": ["passthrough", SigmaNormalizer(), PercentileNormalizer()],
+        "glcm__distances": list(distances),
+    }
+    return GridSearchCV(
+        model,
+        grid,
+        cv=ShuffledFolds(int(cv)) if isinstance(cv, Integral) else cv,
+        scoring=scoring,
+        n_jobs=n_jobs,
+        verbose=verbose,
+        error_score="raise",
+    )
