@@ -1,7 +1,7 @@
 """Texture analysis for scikit-learn."""
 
 from sktexture._version import __version__
-from sktexture.images import ROI, tile
-from sktexture.presets import make_texture_search
+from sktexture.images import *  # noqa: F403
+from sktexture.presets import *  # noqa: F403
 
-__all__ = ["ROI", "__version__", "make_texture_search", "tile"]
+__all__ = ["__version__"]
