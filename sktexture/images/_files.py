@@ -34,6 +34,11 @@ def read_file(path: FilePath) -> ROI:
         ) from error
 
 
+def files_behind(path: FilePath) -> list[Path]:
+    """Return the files whose bytes decide what a path reads as, in a fixed order."""
+    return [Path(path)]
+
+
 def from_pillow(picture: PIL.Image.Image) -> ROI:
     """Return a Pillow image as grey or RGB pixels, the right way up."""
     picture = PIL.ImageOps.exif_transpose(picture)

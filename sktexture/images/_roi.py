@@ -51,6 +51,13 @@ class ROI:
         return f"ROI({_summarize(self.image)}{options})"
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Crop(ROI):
+    """An ROI that was cut out of a larger image, and knows from where."""
+
+    origin: tuple[int, ...] = ()  # where its first pixel lay
+
+
 def _summarize(value: object) -> str:
     if isinstance(value, np.ndarray) and value.ndim > 1:
         return f"<{'x'.join(map(str, value.shape))} {value.dtype}>"

@@ -8,7 +8,7 @@ import PIL.Image
 
 from sktexture._core.types import Array
 from sktexture.images._files import from_pillow, read_file
-from sktexture.images._roi import ROI
+from sktexture.images._roi import ROI, Crop
 
 PATH_TYPES = (str, os.PathLike)
 
@@ -38,6 +38,8 @@ class Image(NamedTuple):
     spacing: tuple[float, ...] | None = None
     # For a crop: where it was cut, and the spatial shape of the whole.
     window: tuple[tuple[slice, ...], tuple[int, ...]] | None = None
+    # For a `Crop`: where the whole sample lay in the image that it was cut from.
+    origin: tuple[int, ...] | None = None
 
     def to_roi(self) -> ROI:
         """Return an ROI that reads back as this image."""
@@ -45,7 +47,11 @@ class Image(NamedTuple):
         if self.form.colour == "bands":
             axis = self.form.channel_axis
             pixels = np.moveaxis(pixels, -1, -1 if axis is None else axis)
-        return ROI(pixels, self.mask, channel_axis=axis, spacing=self.spacing)
+        if self.origin is None:
+            return ROI(pixels, self.mask, channel_axis=axis, spacing=self.spacing)
+        return Crop(
+            pixels, self.mask, self.origin, channel_axis=axis, spacing=self.spacing
+        )
 
 
 def load(sample: Any, *, crop: bool = False) -> Image:
@@ -53,6 +59,9 @@ def load(sample: Any, *, crop: bool = False) -> Image:
     if type(sample) is np.ndarray and sample.ndim == 2:
         return Image(_check_pixels(sample))
     roi = sample if isinstance(sample, ROI) else ROI(sample)
+    origin = roi.origin if isinstance(roi, Crop) else None
+    if _is_small_grey(roi):
+        return Image(roi.image, roi.mask, GREY, None, None, origin)  # type: ignore[arg-type]
     pixels, axis, spacing = roi.image, roi.channel_axis, roi.spacing
     own_mask = None
     if not isinstance(pixels, np.ndarray):
@@ -63,6 +72,8 @@ def load(sample: Any, *, crop: bool = False) -> Image:
         if spacing is None:
             spacing = opened.spacing
     image = _interpret(_check_pixels(np.asanyarray(pixels)), axis, spacing)
+    if origin is not None:
+        image = image._replace(origin=origin)
 
     masks = [mask for mask in (roi.mask, own_mask, image.mask) if mask is not None]
     if not masks:
@@ -71,12 +82,28 @@ def load(sample: Any, *, crop: bool = False) -> Image:
     mask = _load_mask(masks[0], shape)
     for other in masks[1:]:
         mask = mask & _load_mask(other, shape)
-    if crop and mask.size > _WORTH_CROPPING:
+    if crop and origin is None and mask.size > _WORTH_CROPPING:
         box = bounding_box(mask)
         return image._replace(
             pixels=image.pixels[box], mask=mask[box], window=(box, shape)
         )
-    return Image(image.pixels, mask, image.form, image.spacing)
+    return Image(image.pixels, mask, image.form, image.spacing, None, origin)
+
+
+def _is_small_grey(roi: ROI) -> bool:
+    """Say whether an ROI is of the commonest kind, which needs no work at all."""
+    pixels, mask = roi.image, roi.mask
+    return (
+        type(pixels) is np.ndarray
+        and type(mask) is np.ndarray
+        and roi.channel_axis is None
+        and roi.spacing is None
+        and pixels.ndim == 2
+        and pixels.shape == mask.shape
+        and 0 < pixels.size <= _WORTH_CROPPING
+        and pixels.dtype.kind in "buif"
+        and mask.dtype.kind == "b"
+    )
 
 
 def _open(source: Any) -> ROI:

@@ -1,0 +1,170 @@
+"""Cut the objects of a label image out of the image that they lie in."""
+
+from typing import Any
+
+import numpy as np
+
+from sktexture._core.jit import kernel
+from sktexture._core.types import Array, FilePath
+from sktexture.images._batch import starts_of
+from sktexture.images._roi import ROI, Crop
+from sktexture.images._sample import Image, load
+
+
+def rois_from_labels(
+    image: Array | FilePath | ROI, labels: Array | FilePath | ROI
+) -> tuple[list[ROI], Array]:
+    """Return an ROI for each object of a label image.
+
+    Each ROI holds a view of its object's bounding box, not a copy of the image, and
+    remembers where the box lay.
+
+    Parameters
+    ----------
+    image : array, path or ROI
+        An image or a volume. An ROI's mask, spacing and channel axis are kept.
+    labels : array, path or ROI
+        A whole number for each pixel: 0 for the background, and any other for an
+        object, which need not be in one piece.
+
+    Returns
+    -------
+    rois : list of ROI
+        The objects, to be used as `X`.
+    ids : array of shape (n_objects,)
+        The label of each, in rising order.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture import rois_from_labels
+    >>> labels = np.array([[0, 7, 7], [3, 0, 7]])
+    >>> rois, ids = rois_from_labels(np.ones((2, 3)), labels)
+    >>> ids
+    array([3, 7])
+    >>> rois[1]
+    ROI(<2x2 float64>, mask=<2x2 bool>)
+    """
+    whole, labels = _load_pair(image, labels)
+    starts, lengths, values = _find_runs(labels)
+    ids, owners = np.unique(_as_integers(values), return_inverse=True)
+
+    height, width = labels.shape[-2:]
+    boxes = _enclose_runs(starts, lengths, owners, len(ids), height, width)
+    offsets = starts_of((boxes[:, 1] - boxes[:, 0]).prod(axis=1))
+    masks = np.zeros(offsets[-1], bool)
+    _paint_runs(starts, lengths, owners, boxes, offsets, height, width, masks)
+    return _cut(whole, boxes[..., -labels.ndim :], masks, offsets), ids
+
+
+def _load_pair(image: Any, labels: Any) -> tuple[Image, Array]:
+    if isinstance(labels, (str, ROI)) or hasattr(labels, "__fspath__"):
+        drawn = load(labels)
+        labels = drawn.pixels if drawn.mask is None else drawn.pixels * drawn.mask
+    labels = np.asarray(np.ma.filled(labels, 0))
+    if labels.ndim == 3 and getattr(image, "shape", None) == labels.shape:
+        image = ROI(image, spacing=(1, 1, 1))
+    whole = load(image)
+    shape = whole.pixels.shape[: whole.form.ndim]
+    if labels.shape != shape:
+        raise ValueError(
+            f"labels has shape {labels.shape} but the image has {shape}. Give one "
+            "label for each pixel."
+        )
+    return whole, labels
+
+
+def _find_runs(labels: Array) -> tuple[Array, Array, Array]:
+    """Return the flat start, length and label of each run of an object along a row."""
+    begins = np.empty(labels.shape, bool)
+    begins[..., 0] = True
+    np.not_equal(labels[..., 1:], labels[..., :-1], out=begins[..., 1:])
+    starts = np.flatnonzero(begins)
+    lengths = np.diff(starts, append=labels.size)
+    values = (labels.ravel() if labels.flags.c_contiguous else labels.flat)[starts]
+    objects = np.flatnonzero((values != 0) & (values == values))  # NaN is background
+    return starts[objects], lengths[objects], values[objects]
+
+
+def _as_integers(labels: Array) -> Array:
+    kind = labels.dtype.kind
+    if kind in "iu":
+        return labels
+    if kind == "b" or (
+        kind == "f" and np.all(np.rint(labels) == labels.clip(-9e18, 9e18))
+    ):
+        return labels.astype(np.int64)
+    raise ValueError(
+        "labels must be whole numbers, with 0 for the background. To number the "
+        "objects of a mask, use skimage.measure.label(mask)."
+    )
+
+
+@kernel
+def _enclose_runs(
+    starts: Array,
+    lengths: Array,
+    owners: Array,
+    n_objects: int,
+    height: int,
+    width: int,
+) -> Array:
+    """Return each object's bounding box, as (objects, 2, 3) starts and stops."""
+    boxes = np.zeros((n_objects, 2, 3), np.int64)
+    boxes[:, 0] = np.iinfo(np.int64).max
+    for run, owner in enumerate(owners):
+        line, column = divmod(starts[run], width)
+        plane, row = divmod(line, height)
+        first = (plane, row, column)
+        stop = (plane + 1, row + 1, column + lengths[run])
+        for axis in range(3):
+            boxes[owner, 0, axis] = min(boxes[owner, 0, axis], first[axis])
+            boxes[owner, 1, axis] = max(boxes[owner, 1, axis], stop[axis])
+    return boxes
+
+
+@kernel
+def _paint_runs(
+    starts: Array,
+    lengths: Array,
+    owners: Array,
+    boxes: Array,
+    offsets: Array,
+    height: int,
+    width: int,
+    masks: Array,
+) -> None:
+    """Draw each object into its own box; the boxes lie end to end in `masks`."""
+    for run, owner in enumerate(owners):
+        line, column = divmod(starts[run], width)
+        plane, row = divmod(line, height)
+        front, top, left = boxes[owner, 0, 0], boxes[owner, 0, 1], boxes[owner, 0, 2]
+        box_height, box_width = boxes[owner, 1, 1] - top, boxes[owner, 1, 2] - left
+        box_line = (plane - front) * box_height + row - top
+        first = offsets[owner] + box_line * box_width + column - left
+        masks[first : first + lengths[run]] = True
+
+
+def _cut(whole: Image, boxes: Array, masks: Array, offsets: Array) -> list[ROI]:
+    """Return a view of the image for each box, with its stretch of `masks`."""
+    firsts, stops = boxes[:, 0].T.tolist(), boxes[:, 1].T.tolist()
+    cuts = zip(
+        *(map(slice, *ends) for ends in zip(firsts, stops, strict=True)), strict=True
+    )
+    shapes = (boxes[:, 1] - boxes[:, 0]).tolist()
+    origins = zip(*(boxes[:, 0] + (whole.origin or 0)).T.tolist(), strict=True)
+    axis = whole.form.channel_axis if whole.form.colour == "bands" else None
+
+    rois: list[ROI] = []
+    for cut, shape, offset, origin in zip(
+        cuts, shapes, offsets.tolist(), origins, strict=False
+    ):
+        pixels, mask = whole.pixels[cut], np.ndarray(shape, bool, masks, offset)
+        if whole.mask is not None:
+            mask &= whole.mask[cut]
+        if axis not in (None, -1):
+            pixels = np.moveaxis(pixels, -1, axis)
+        rois.append(
+            Crop(pixels, mask, origin, channel_axis=axis, spacing=whole.spacing)
+        )
+    return rois
