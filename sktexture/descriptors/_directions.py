@@ -1,11 +1,14 @@
 """Directions in images and volumes, and how their features are combined."""
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
 
 from sktexture._core.statistics import group_means
+from sktexture._core.threads import run_in_parts
 from sktexture._core.types import Array
+from sktexture.images._batch import Batch
 
 AGGREGATES = ("mean", "mean_range", "merge", None)
 
@@ -37,6 +40,25 @@ def directions(ndim: int) -> dict[str, Step]:
 def group_steps(steps: Array, aggregate: str | None) -> Array:
     """Arrange (groups, directions, 3) steps as (matrices, steps of a matrix, 3)."""
     return steps if aggregate == "merge" else steps.reshape(-1, 1, 3)
+
+
+def describe_matrices(
+    batch: Batch, steps: Array, n_features: int, fill: Callable[[Array, Array], None]
+) -> Array:
+    """Return (samples, matrices, features), sharing the matrices among the threads.
+
+    `fill(steps, out)` writes the features of some matrices, and leaves NaN in those
+    that are empty.
+    """
+    features = np.full((batch.n_samples, len(steps), n_features), np.nan)
+
+    def describe(part: slice) -> None:
+        out = np.ascontiguousarray(features[:, part])
+        fill(steps[part], out)
+        features[:, part] = out
+
+    run_in_parts(describe, len(steps), batch.n_threads)
+    return features
 
 
 def combine(features: Array, n_groups: int, aggregate: str | None) -> Array:

@@ -1,22 +1,17 @@
 """Grey-level co-occurrence features."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from sktexture._core.params import (
-    check_counts,
-    check_features,
-    check_option,
-    check_positive,
-)
-from sktexture._core.threads import run_in_parts
+from sktexture._core.params import check_counts, check_option, check_positive
 from sktexture._core.types import Array
 from sktexture.descriptors._directions import (
     AGGREGATES,
     combine,
+    describe_matrices,
     directions,
     group_steps,
     name_step,
@@ -24,13 +19,12 @@ from sktexture.descriptors._directions import (
 )
 from sktexture.descriptors._glcm_counting import cooccurrence_matrix, describe_pairs
 from sktexture.descriptors._glcm_formulas import FURTHER, HARALICK, max_correlation
-from sktexture.descriptors._levels import LevelDescriptor
+from sktexture.descriptors._matrices import MatrixDescriptor
 from sktexture.images._batch import Batch
 
 _COMPUTED = (*HARALICK, *FURTHER, "max_correlation")
 # IBSI lists these apart, though they are the same numbers.
 _SYNONYMS = {"dissimilarity": "difference_average", "cluster_tendency": "sum_variance"}
-_KNOWN = (*_COMPUTED, *_SYNONYMS)
 _ENTROPIES = [_COMPUTED.index(name) for name in _COMPUTED if name.endswith("entropy")]
 _SETS = {
     "haralick": HARALICK,
@@ -65,7 +59,7 @@ _SETS = {
 }
 
 
-class GLCM(LevelDescriptor):
+class GLCM(MatrixDescriptor):
     """Features of the grey-level co-occurrence matrix.
 
     Pairs are counted in both orders, and only if both pixels are inside the ROI.
@@ -127,7 +121,10 @@ class GLCM(LevelDescriptor):
     'glcm_contrast_d1_a90'
     """
 
-    _slice_options = (None, "mean", "merge")
+    _prefix = "glcm"
+    _computed = _COMPUTED
+    _sets = _SETS
+    _synonyms = _SYNONYMS
 
     def __init__(
         self,
@@ -159,7 +156,6 @@ class GLCM(LevelDescriptor):
     def _check_params(self) -> None:
         super()._check_params()
         check_counts(self.distances, "distances")
-        check_features(self.features, _KNOWN, _SETS)
         check_option(self.aggregate, "aggregate", AGGREGATES)
         check_positive(self.log_base, "log_base")
         if self.log_base <= 1:
@@ -167,10 +163,6 @@ class GLCM(LevelDescriptor):
 
     def _learn(self, survey: Array | None) -> None:
         super()._learn(survey)
-        self.features_ = check_features(self.features, _KNOWN, _SETS)
-        self._columns = np.array(
-            [_COMPUTED.index(_SYNONYMS.get(name, name)) for name in self.features_]
-        )
         # Steps as (groups, directions, 3): the directions of a group are aggregated.
         if self.offsets is None:
             unit_steps = np.array(list(directions(self.ndim_).values()))
@@ -179,16 +171,14 @@ class GLCM(LevelDescriptor):
         else:
             self._steps = _check_offsets(self.offsets, self.ndim_)[None]
 
-    def _feature_names(self) -> Iterator[str]:
+    def _suffixes(self) -> list[str]:
         if self.offsets is None:
             groups = [f"_d{far}" for far in check_counts(self.distances, "distances")]
             steps = list(directions(self.ndim_))
         else:
             groups, steps = [""], [name_step(tuple(step)) for step in self.offsets]
-        for group in groups:
-            for suffix in suffixes(steps, self.aggregate):
-                for feature in self.features_:
-                    yield f"glcm_{feature}{group}{suffix}"
+        endings = suffixes(steps, self.aggregate)
+        return [group + ending for group in groups for ending in endings]
 
     def _describe_batch(self, batch: Batch) -> Array:
         steps = group_steps(self._steps, self.aggregate)
@@ -196,16 +186,11 @@ class GLCM(LevelDescriptor):
         further = last_column >= len(HARALICK)
         n_levels = batch.n_levels if further else None
         width = len(_COMPUTED if further else HARALICK)
-        features = np.full((batch.n_samples, len(steps), width), np.nan)
 
-        def describe(part: slice) -> None:
-            out = np.ascontiguousarray(features[:, part])
-            describe_pairs(
-                levels, batch.starts, batch.shapes, steps[part], n_levels, out
-            )
-            features[:, part] = out
+        def fill(steps: Array, out: Array) -> None:
+            describe_pairs(levels, batch.starts, batch.shapes, steps, n_levels, out)
 
-        run_in_parts(describe, len(steps), batch.n_threads)
+        features = describe_matrices(batch, steps, width, fill)
         if last_column == _COMPUTED.index("max_correlation"):
             for sample, shape in enumerate(batch.shapes):
                 image = levels[batch.starts[sample] : batch.starts[sample + 1]]

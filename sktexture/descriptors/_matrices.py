@@ -1,0 +1,55 @@
+"""What the families that count grey levels into a matrix have in common."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from sktexture._core.params import check_features
+from sktexture._core.types import Array
+from sktexture.descriptors._levels import LevelDescriptor
+
+
+class MatrixDescriptor(LevelDescriptor):
+    """Base class of the families whose matrices can be summed over slices.
+
+    A family's kernel writes the features of `_computed`, in that order, and
+    `_columns` picks those that `features` asks for.
+    """
+
+    features: str | Sequence[str]
+
+    _slice_options = (None, "mean", "merge")
+    _prefix: ClassVar[str]
+    _computed: ClassVar[Sequence[str]]
+    _sets: ClassVar[Mapping[str, Sequence[str]]]
+    _synonyms: ClassVar[Mapping[str, str]] = {}
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        self._check_features()
+
+    def _check_features(self) -> list[str]:
+        known = (*self._computed, *self._synonyms)
+        return check_features(self.features, known, self._sets)
+
+    def _learn(self, survey: Array | None) -> None:
+        super()._learn(survey)
+        self.features_ = self._check_features()
+        names = [self._synonyms.get(name, name) for name in self.features_]
+        self._columns = np.array([self._computed.index(name) for name in names])
+
+    def _suffixes(self) -> list[str]:
+        """Return the ending of the names in each block of columns."""
+        return [""]
+
+    def _feature_names(self) -> Iterator[str]:
+        for suffix in self._suffixes():
+            for feature in self.features_:
+                yield f"{self._prefix}_{feature}{suffix}"
+
+    def _wanted(self) -> Array:
+        """Mark the computed features that are asked for; kernels skip the others."""
+        wanted = np.zeros(len(self._computed), bool)
+        wanted[self._columns] = True
+        return wanted

@@ -1,0 +1,184 @@
+"""Grey-level run length features."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sktexture._core.jit import kernel
+from sktexture._core.params import check_option
+from sktexture._core.types import Array
+from sktexture.descriptors._directions import (
+    AGGREGATES,
+    combine,
+    describe_matrices,
+    directions,
+    group_steps,
+    suffixes,
+)
+from sktexture.descriptors._matrices import MatrixDescriptor
+from sktexture.descriptors._padding import Padded, jump_of, pad
+from sktexture.descriptors._size_table import (
+    N_FORMULAS,
+    SizeTable,
+    drain_features,
+    empty_table,
+    name_features,
+    tally,
+)
+from sktexture.images._batch import Batch
+
+__all__ = ["RunLength"]
+
+_COMPUTED = name_features("short_run", "long_run", "run_length")
+_SETS = {
+    "default": (
+        "short_run_emphasis",
+        "long_run_emphasis",
+        "grey_level_nonuniformity_normalized",
+        "run_length_nonuniformity_normalized",
+        "fraction",
+    ),
+    "mazda": (
+        "short_run_emphasis",
+        "long_run_emphasis",
+        "grey_level_nonuniformity",
+        "run_length_nonuniformity",
+        "fraction",
+    ),
+    "ibsi": _COMPUTED[:16],
+}
+
+
+class RunLength(MatrixDescriptor):
+    """Features of the grey-level run length matrix.
+
+    A run is a longest straight line of pixels of one level, all inside the ROI.
+    Columns run by direction, then feature.
+
+    Parameters
+    ----------
+    levels : int, default=32
+        The number of grey levels, from 2 to 4096.
+    value_range : "auto" or (low, high), default="auto"
+        The values that the levels span. "auto" is settled in `fit`, as in `GLCM`.
+    features : str or list of str, default="default"
+        Names in output order, or a set: "mazda" (Galloway's 5), "ibsi" (16) or "all".
+        "default" is Galloway's 5 with the non-uniformities normalized, so that they
+        do not grow with the ROI's area.
+    aggregate : {"mean", "mean_range", "merge", None}, default="mean"
+        How the directions combine: the mean of their features, the mean and the
+        range, the features of their summed matrices, or None for columns at 0, 45, 90
+        and 135 degrees, anticlockwise on screen.
+    bin_width : float, optional
+        The width of a level, in place of `levels`.
+    channels : {"auto", "each"}, default="auto"
+        "auto" reads RGB as its luminance; "each" describes red, green and blue apart.
+    slices : {None, "mean", "merge"}, default=None
+        For volumes: None takes 13 directions in 3-D, "mean" averages the features of
+        the slices, and "merge" sums the slices' matrices.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Attributes
+    ----------
+    value_range_ : array of shape (n_bands, 2)
+        The low and high end of each band's levels.
+    features_ : list of str
+        The features computed for each matrix.
+
+    References
+    ----------
+    M. M. Galloway, "Texture analysis using gray level run lengths", Computer Graphics
+    and Image Processing 4(2), 1975.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.descriptors import RunLength
+    >>> stripes = np.array([[0, 255, 0, 255]] * 4)
+    >>> runs = RunLength(features=["long_run_emphasis"], aggregate=None)
+    >>> runs.fit_transform([stripes])
+    array([[ 1.,  1., 16.,  1.]])
+    >>> runs.get_feature_names_out()[2]
+    'glrlm_long_run_emphasis_a90'
+    """
+
+    _prefix = "glrlm"
+    _computed = _COMPUTED
+    _sets = _SETS
+
+    def __init__(
+        self,
+        levels: int = 32,
+        value_range: str | tuple[float, float] = "auto",
+        features: str | Sequence[str] = "default",
+        aggregate: str | None = "mean",
+        *,
+        bin_width: float | None = None,
+        channels: str = "auto",
+        slices: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.levels = levels
+        self.value_range = value_range
+        self.features = features
+        self.aggregate = aggregate
+        self.bin_width = bin_width
+        self.channels = channels
+        self.slices = slices
+        self.n_jobs = n_jobs
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_option(self.aggregate, "aggregate", AGGREGATES)
+
+    def _suffixes(self) -> list[str]:
+        return suffixes(list(directions(self.ndim_)), self.aggregate)
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        images = batch.pixels(), batch.starts, batch.shapes, self.ndim_
+
+        def fill(steps: Array, out: Array) -> None:
+            table = empty_table(batch, int(batch.shapes.max()), steps.shape[1])
+            _describe_runs(*images, steps, table, self._wanted(), out)
+
+        unit_steps = np.array([list(directions(self.ndim_).values())])
+        steps = group_steps(unit_steps, self.aggregate)
+        features = describe_matrices(batch, steps, N_FORMULAS, fill)
+        return combine(features.take(self._columns, axis=2), 1, self.aggregate)
+
+
+@kernel
+def _describe_runs(
+    levels: Array,
+    starts: Array,
+    shapes: Array,
+    ndim: int,
+    steps: Array,
+    table: SizeTable,
+    wanted: Array,
+    out: Array,
+) -> None:
+    for sample in range(len(shapes)):
+        image = levels[starts[sample] : starts[sample + 1]]
+        padded = pad(image, shapes[sample], 1, ndim)
+        body = slice(padded.first, padded.stop)
+        lengths = np.zeros(len(padded.levels), np.uint32)
+        for matrix in range(len(steps)):
+            for step in steps[matrix]:
+                jump = jump_of(padded, step[0], step[1], step[2])
+                _measure_runs(padded, np.uint64(jump), lengths)
+                tally(table, padded.levels[body], lengths[body])
+            n_pixels = padded.n_inside * steps.shape[1]
+            drain_features(table, n_pixels, wanted, out[sample, matrix])
+
+
+@kernel
+def _measure_runs(padded: Padded, jump: np.uint64, lengths: Array) -> None:
+    """Write each run's length at its last pixel, and 0 at its others."""
+    levels = padded.levels
+    for index in range(padded.first, padded.stop):
+        before = index - jump
+        carried = lengths[before] * (levels[before] == levels[index])
+        lengths[before] -= carried
+        lengths[index] = carried + 1
