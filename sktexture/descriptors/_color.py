@@ -1,0 +1,252 @@
+"""Colour moments and histograms."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from numbers import Integral
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from sktexture._core.jit import kernel
+from sktexture._core.params import check_features, check_option
+from sktexture._core.types import Array
+from sktexture.descriptors._levels import LevelDescriptor
+from sktexture.images._batch import Batch, read_only, starts_of
+from sktexture.images._sample import Form
+from sktexture.preprocessing._spaces import SPACES, convert
+
+__all__ = ["Color"]
+
+_MOMENTS = ("mean", "std", "skewness")
+_KNOWN = (*_MOMENTS, "histogram", "joint_histogram")
+_SETS = {"moments": _MOMENTS}
+_MOST_JOINT_BINS = 32
+# A spread below this is rounding in the conversion, and has no skewness.
+_NO_SPREAD = 1e-10
+
+
+class Color(LevelDescriptor):
+    """Moments and histograms of the colours in the ROI.
+
+    A grey image is read as RGB with equal channels, so both give the same columns. A
+    multi-band image has no colour space, and is described band by band. Columns run by
+    feature, then channel, then bin.
+
+    Parameters
+    ----------
+    space : {"rgb", "hsv", "lab", "luv", "xyz", "ycbcr", "hed", "opponent"}, \
+default="rgb"
+        The colour space, in the units of `ColorSpace`: RGB runs from 0 to 1. The
+        moments of hue are taken around the colour circle.
+    features : str or list of str, default="moments"
+        Any of "mean", "std" and "skewness" (together, "moments"); "histogram", for each
+        channel apart; and "joint_histogram", over ``bins ** 3`` cells. Histograms hold
+        shares of the ROI.
+    bins : int, default=4
+        The number of equal bins across a channel's range: up to 256, or 32 for the
+        joint histogram.
+    value_range : "auto" or (low, high), default="auto"
+        The values of black and white. "auto" is settled in `fit`, for the three
+        channels together: 0 to 1 for fractions, 0 to 255 for 8-bit values, and
+        otherwise the training extremes.
+    slices : {None, "mean"}, default=None
+        None describes a volume as a whole; "mean" averages over its slices.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Attributes
+    ----------
+    value_range_ : array of shape (1, 2), or (n_bands, 2) for multi-band images
+        The values of black and white.
+    features_ : list of str
+        The features computed.
+
+    References
+    ----------
+    M. Stricker and M. Orengo, "Similarity of color images", SPIE 2420, 1995.
+
+    M. J. Swain and D. H. Ballard, "Color indexing", International Journal of Computer
+    Vision 7(1), 1991.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.descriptors import Color
+    >>> red_and_yellow = np.array([[[255, 0, 0], [255, 255, 0]]], dtype=np.uint8)
+    >>> color = Color(features=["mean", "std"])
+    >>> color.fit_transform([red_and_yellow])
+    array([[1. , 0.5, 0. , 0. , 0.5, 0. ]])
+    >>> color.get_feature_names_out()[1]
+    'color_mean_green'
+    """
+
+    # Only the range is taken from the base class; it is checked as for 8-bit levels.
+    levels = 256
+
+    def __init__(
+        self,
+        space: str = "rgb",
+        features: str | Sequence[str] = "moments",
+        *,
+        bins: int = 4,
+        value_range: str | tuple[float, float] = "auto",
+        slices: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.space = space
+        self.features = features
+        self.bins = bins
+        self.value_range = value_range
+        self.slices = slices
+        self.n_jobs = n_jobs
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_option(self.space, "space", tuple(SPACES))
+        joint = "joint_histogram" in check_features(self.features, _KNOWN, _SETS)
+        most = _MOST_JOINT_BINS if joint else self.levels
+        check_scalar(self.bins, "bins", Integral, min_val=2, max_val=most)
+
+    def _split_bands(self, batch: Batch) -> list[Batch]:
+        if batch.form.colour == "rgb" or batch.form.n_bands == 1:
+            return [batch]
+        if self.space != "rgb":
+            raise batch.error(
+                0,
+                f"a multi-band image has no conversion to {self.space!r}. Leave "
+                "space out to describe its bands as they are; or, if it is RGB, put "
+                "its channels last and leave channel_axis out.",
+            )
+        return batch.bands()
+
+    def _survey(self, batch: Batch) -> Array:
+        return super()._survey(_as_one_band(batch))
+
+    def _learn(self, survey: Array | None) -> None:
+        super()._learn(survey)
+        self.features_ = check_features(self.features, _KNOWN, _SETS)
+
+    def _channels(self) -> dict[str, tuple[float, float]]:
+        """Return the suffix and the range of each channel."""
+        if len(self.band_names_) > 1:
+            return {"": (0, 1)}
+        return {f"_{name}": ends for name, ends in SPACES[self.space].limits.items()}
+
+    def _feature_names(self) -> Iterator[str]:
+        channels, bins = self._channels(), list(map(str, range(self.bins)))
+        for feature in self.features_:
+            if feature == "joint_histogram":
+                for cell in product(bins, repeat=len(channels)):
+                    yield f"color_{feature}_{'_'.join(cell)}"
+            elif feature == "histogram":
+                for channel, which in product(channels, bins):
+                    yield f"color_{feature}{channel}_{which}"
+            else:
+                yield from (f"color_{feature}{channel}" for channel in channels)
+
+    def _prepare(self, batch: Batch, band: int) -> Batch:
+        black, white = self.value_range_[band].tolist()
+        if self._learns_range():
+            self._check_scale(_as_one_band(batch), band, black, white)
+        n_channels = len(self._channels())
+        values = convert(batch, self.space, black, white, n_channels=n_channels)
+        return batch.with_values(values, Form("bands", n_channels, batch.form.ndim, -1))
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        colours, starts = batch.values, batch.starts
+        if batch.inside is not None:
+            colours = colours.compress(batch.inside, axis=0)
+            starts = starts_of(np.add.reduceat(batch.inside, starts[:-1], dtype=int))
+        blocks = {}
+        if set(_MOMENTS) & set(self.features_):
+            moments = _moments(colours, starts, self.space == "hsv")
+            blocks = dict(zip(_MOMENTS, moments, strict=True))
+        limits = np.array(list(self._channels().values()), np.float64)
+        for feature, joint in ("histogram", False), ("joint_histogram", True):
+            if feature in self.features_:
+                blocks[feature] = _histograms(
+                    colours, starts, limits, int(self.bins), joint
+                )
+        return np.hstack([blocks[feature] for feature in self.features_])
+
+
+def _as_one_band(batch: Batch) -> Batch:
+    """Return a batch in which the channels of a pixel lie side by side in its row."""
+    n_bands, inside = batch.form.n_bands, batch.inside
+    return batch._replace(
+        values=batch.values.reshape(-1, 1),
+        inside=None if inside is None else read_only(inside.repeat(n_bands)),
+        starts=batch.starts * n_bands,
+        shapes=batch.shapes * (1, 1, n_bands),
+        form=Form(ndim=batch.form.ndim),
+    )
+
+
+@kernel
+def _moments(colours: Array, starts: Array, first_is_hue: bool) -> Array:
+    """Return the mean, deviation and skewness, each as (samples, channels)."""
+    moments = np.empty((3, len(starts) - 1, colours.shape[1]))
+    for sample in range(len(starts) - 1):
+        for channel in range(colours.shape[1]):
+            values = colours[starts[sample] : starts[sample + 1], channel]
+            circular = first_is_hue and channel == 0
+            mean = _mean_hue(values) if circular else _mean(values)
+            squares, cubes = 0.0, 0.0
+            for index in range(len(values)):
+                deviation = values[index] - mean
+                if circular:  # the shorter way round
+                    deviation -= np.floor(deviation + 0.5)
+                squares += deviation * deviation
+                cubes += deviation * deviation * deviation
+            std = np.sqrt(squares / len(values))
+            skewness = 0.0 if std < _NO_SPREAD else cubes / (squares * std)
+            moments[0, sample, channel] = mean
+            moments[1, sample, channel] = std
+            moments[2, sample, channel] = skewness
+    return moments
+
+
+@kernel
+def _mean(values: Array) -> float:
+    # Summing differences from the first value keeps a constant exact.
+    first, total = values[0] if len(values) else np.nan, 0.0
+    for index in range(len(values)):
+        total += values[index] - first
+    return float(first + total / len(values))
+
+
+@kernel
+def _mean_hue(hues: Array) -> float:
+    """Return the direction, in turns from 0 to 1, of the mean of unit vectors."""
+    across, up = 0.0, 0.0
+    for index in range(len(hues)):
+        across += np.cos(2 * np.pi * hues[index])
+        up += np.sin(2 * np.pi * hues[index])
+    turns = np.arctan2(up / len(hues), across / len(hues)) / (2 * np.pi)
+    # Red, but for rounding, is 0 and not 1.
+    return float(turns + 1 if turns < -_NO_SPREAD else np.abs(turns))
+
+
+@kernel
+def _histograms(
+    colours: Array, starts: Array, limits: Array, bins: int, joint: bool
+) -> Array:
+    """Return each ROI's shares: of the joint cells, or of each channel's bins."""
+    n_channels = colours.shape[1]
+    width = bins**n_channels if joint else bins * n_channels
+    shares = np.zeros((len(starts) - 1, width))
+    for sample in range(len(shares)):
+        for pixel in range(starts[sample], starts[sample + 1]):
+            cell = 0
+            for channel in range(n_channels):
+                low, high = limits[channel, 0], limits[channel, 1]
+                position = bins * (colours[pixel, channel] - low) / (high - low)
+                which = min(max(int(position), 0), bins - 1)
+                cell = cell * bins + which
+                if not joint:
+                    shares[sample, channel * bins + which] += 1
+            if joint:
+                shares[sample, cell] += 1
+        for cell in range(width):
+            shares[sample, cell] /= starts[sample + 1] - starts[sample]
+    return shares

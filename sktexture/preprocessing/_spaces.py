@@ -1,0 +1,103 @@
+"""The colour spaces, and the conversion of a batch into one of them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+from skimage import color
+
+from sktexture._core.threads import map_threads
+from sktexture._core.types import Array
+from sktexture.images._batch import Batch
+
+# Pixels converted at a time, so that scikit-image's temporaries stay in cache.
+_CHUNK = 8192
+_UNIT = (0.0, 1.0)
+
+
+class Space(NamedTuple):
+    """A colour space."""
+
+    from_rgb: Callable[[Array], Array]  # takes (pixels, 3) sRGB fractions
+    limits: dict[str, tuple[float, float]]  # each channel's name and usual range
+
+
+def _opponent(rgb: Array) -> Array:
+    red, green, blue = rgb.T
+    yellow = (red + green) / 2
+    intensity = (red + green + blue) / 3
+    return np.stack([intensity, (red - green) / 2 + 0.5, (yellow - blue) / 2 + 0.5], 1)
+
+
+def _neutral(rgb: Array, converted: Array, chroma: float = 0) -> Array:
+    """Give grey pixels no colour at all.
+
+    scikit-image's rounded constants leave them a faint tint that follows their
+    brightness, and a normalizer would stretch it into a texture.
+    """
+    converted[(rgb[:, 0] == rgb[:, 1]) & (rgb[:, 1] == rgb[:, 2]), 1:] = chroma
+    return converted
+
+
+# The lambdas put off the import of scikit-image's converters until they are used.
+SPACES = {
+    "rgb": Space(lambda rgb: rgb, {"red": _UNIT, "green": _UNIT, "blue": _UNIT}),
+    "hsv": Space(
+        lambda rgb: color.rgb2hsv(rgb),
+        {"hue": _UNIT, "saturation": _UNIT, "value": _UNIT},
+    ),
+    "lab": Space(
+        lambda rgb: _neutral(rgb, color.rgb2lab(rgb)),
+        {"l": (0, 100), "a": (-110, 110), "b": (-110, 110)},
+    ),
+    "luv": Space(
+        lambda rgb: _neutral(rgb, color.rgb2luv(rgb)),  # type: ignore[attr-defined]
+        {"l": (0, 100), "u": (-176, 176), "v": (-136, 136)},
+    ),
+    "xyz": Space(
+        lambda rgb: color.rgb2xyz(rgb), {"x": (0, 0.951), "y": _UNIT, "z": (0, 1.089)}
+    ),
+    "ycbcr": Space(
+        lambda rgb: _neutral(rgb, color.rgb2ycbcr(rgb), 128),
+        {"y": (16, 235), "cb": (16, 240), "cr": (16, 240)},
+    ),
+    "hed": Space(
+        lambda rgb: color.rgb2hed(rgb),
+        {"haematoxylin": (0, 0.25), "eosin": (0, 0.25), "dab": (0, 0.25)},
+    ),
+    "opponent": Space(
+        _opponent, {"intensity": _UNIT, "red_green": _UNIT, "yellow_blue": _UNIT}
+    ),
+}
+
+
+def convert(
+    batch: Batch,
+    space: str,
+    black: float,
+    white: float | Array,
+    *,
+    n_channels: int = 3,
+    dtype: DTypeLike = np.float64,
+) -> Array:
+    """Return a grey or RGB batch in a colour space, as (pixels, channels).
+
+    `white` is one value, or one for each pixel. Values beyond black or white are
+    clipped, and pixels outside the ROI are read as black.
+    """
+    converted = np.empty((len(batch.values), n_channels), dtype)
+    span = white - black
+
+    def convert_chunk(start: int) -> None:
+        part = slice(start, start + _CHUNK)
+        fractions = np.empty(converted[part].shape)
+        fractions[:] = batch.values[part]
+        if batch.inside is not None:
+            fractions[~batch.inside[part]] = black
+        fractions -= black
+        fractions /= span[part, None] if isinstance(span, np.ndarray) else span
+        converted[part] = SPACES[space].from_rgb(fractions.clip(0, 1, out=fractions))
+
+    list(map_threads(convert_chunk, range(0, len(converted), _CHUNK), batch.n_threads))
+    return converted
