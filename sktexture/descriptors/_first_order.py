@@ -1,0 +1,232 @@
+"""Features of the distribution of values, which ignore where the pixels lie."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sktexture._core.params import check_features
+from sktexture._core.types import Array
+from sktexture.descriptors._distributions import FORMULAS, PERCENTILES, Distributions
+from sktexture.descriptors._level_distributions import (
+    OF_THE_HISTOGRAM,
+    LevelDistributions,
+)
+from sktexture.descriptors._levels import LevelDescriptor
+from sktexture.images._batch import Batch
+
+__all__ = ["FirstOrder", "LevelHistogram"]
+
+_MOMENTS = ("mean", "variance", "skewness", "kurtosis")
+_IBSI_ORDER = ("median", "minimum", "percentile_10", "percentile_90", "maximum")
+_IBSI_SPREAD = (
+    "interquartile_range",
+    "range",
+    "mean_absolute_deviation",
+    "robust_mean_absolute_deviation",
+    "median_absolute_deviation",
+    "coefficient_of_variation",
+    "quartile_dispersion",
+)
+
+_VALUE_FEATURES = (*FORMULAS, *PERCENTILES, "entropy")
+_VALUE_SETS = {
+    "mazda": (*_MOMENTS, *(f"percentile_{n}" for n in (1, 10, 50, 90, 99))),
+    "moments": _MOMENTS,
+    "ibsi": (*_MOMENTS, *_IBSI_ORDER, *_IBSI_SPREAD, "energy", "root_mean_square"),
+}
+_LEVEL_FEATURES = (
+    *_MOMENTS,
+    *_IBSI_ORDER,
+    "mode",
+    *_IBSI_SPREAD,
+    *(name for name in OF_THE_HISTOGRAM if name != "mode"),
+)
+_LEVEL_SETS = {"ibsi": _LEVEL_FEATURES}
+
+
+class FirstOrder(LevelDescriptor):
+    """Statistics of the values inside the ROI, in the image's own units.
+
+    Moments are those of the population, and the kurtosis is the excess over a normal
+    distribution's. A percentile is the smallest value whose cumulative share reaches
+    it. Only "entropy" sorts the values into grey levels.
+
+    Parameters
+    ----------
+    features : str or list of str, default="mazda"
+        Names in output order, or a set: "moments" (mean, variance, skewness and
+        kurtosis), "mazda" (those and percentiles 1, 10, 50, 90 and 99), "ibsi" (18)
+        or "all", which adds raw and central moments, more percentiles and "entropy".
+    levels : int, default=256
+        The number of bins behind "entropy", from 2 to 4096.
+    value_range : "auto" or (low, high), default="auto"
+        The values that those bins span. "auto" is settled in `fit`: 0 to 1 for
+        fractions, 0 to 255 for 8-bit values, and otherwise the training extremes.
+    bin_width : float, optional
+        The width of those bins, in place of `levels`.
+    channels : {"auto", "each"}, default="auto"
+        "auto" reads RGB as its luminance; "each" describes red, green and blue apart.
+    slices : {None, "mean", "merge"}, default=None
+        For volumes: None and "merge" pool all voxels; "mean" averages the features of
+        the slices.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Attributes
+    ----------
+    features_ : list of str
+        The features computed for each band.
+    value_range_ : array of shape (n_bands, 2)
+        The low and high end of each band's bins, if "entropy" is among the features.
+
+    See Also
+    --------
+    LevelHistogram : The same statistics of grey levels, and the histogram's shape.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.descriptors import FirstOrder
+    >>> image = np.array([[10, 20], [30, 60]], np.uint8)
+    >>> FirstOrder(["mean", "variance", "median", "entropy"]).fit_transform([image])
+    array([[ 30., 350.,  25.,   2.]])
+    """
+
+    _slice_options = (None, "mean", "merge")
+
+    def __init__(
+        self,
+        features: str | Sequence[str] = "mazda",
+        *,
+        levels: int = 256,
+        value_range: str | tuple[float, float] = "auto",
+        bin_width: float | None = None,
+        channels: str = "auto",
+        slices: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.levels = levels
+        self.value_range = value_range
+        self.bin_width = bin_width
+        self.channels = channels
+        self.slices = slices
+        self.n_jobs = n_jobs
+
+    def _chosen(self) -> list[str]:
+        return check_features(self.features, _VALUE_FEATURES, _VALUE_SETS)
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        self._chosen()
+
+    def _needs_survey(self) -> bool:
+        return "entropy" in self._chosen() and super()._needs_survey()
+
+    def _learn(self, survey: Array | None) -> None:
+        self.features_ = self._chosen()
+        if "entropy" in self.features_:
+            super()._learn(survey)
+
+    def _feature_names(self) -> Iterator[str]:
+        return (f"first_order_{feature}" for feature in self.features_)
+
+    def _prepare(self, batch: Batch, band: int) -> Batch:
+        """Put the levels in a second column beside the values, if they are needed."""
+        if "entropy" not in self.features_:
+            return batch
+        levels = super()._prepare(batch, band)
+        return levels._replace(values=np.stack([batch.pixels(), levels.pixels()]).T)
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        names = [name for name in self.features_ if name != "entropy"]
+        values = batch.with_values(np.ascontiguousarray(batch.values[:, 0])).pixels()
+        table = Distributions(values, batch.inside, batch.starts, names).table()
+        if "entropy" not in self.features_:
+            return table
+        levels = batch.with_values(batch.values[:, 1].astype(np.uint16))
+        entropies = LevelDistributions(levels, ["entropy"]).table()[:, 0]
+        return np.insert(table, self.features_.index("entropy"), entropies, axis=1)
+
+
+class LevelHistogram(LevelDescriptor):
+    """IBSI's intensity histogram features: statistics of the ROI's grey levels.
+
+    Levels are counted from 1, and the entropy is in bits.
+
+    Parameters
+    ----------
+    levels : int, default=32
+        The number of grey levels, from 2 to 4096.
+    value_range : "auto" or (low, high), default="auto"
+        The values that the levels span. "auto" is settled in `fit`: 0 to 1 for
+        fractions, 0 to 255 for 8-bit values, and otherwise the training extremes.
+    features : str or list of str, default="ibsi"
+        Names in output order, or "ibsi" for all 23.
+    bin_width : float, optional
+        The width of a level, in place of `levels`. Bins start at the low end of
+        `value_range`, or at the training minimum.
+    channels : {"auto", "each"}, default="auto"
+        "auto" reads RGB as its luminance; "each" describes red, green and blue apart.
+    slices : {None, "mean", "merge"}, default=None
+        For volumes: None and "merge" pool all voxels; "mean" averages the features of
+        the slices.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Attributes
+    ----------
+    features_ : list of str
+        The features computed for each band.
+    value_range_ : array of shape (n_bands, 2)
+        The low and high end of each band's levels.
+
+    References
+    ----------
+    A. Zwanenburg, S. Leger, M. Vallières and S. Löck, "Image biomarker standardisation
+    initiative", arXiv:1612.07003.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.descriptors import LevelHistogram
+    >>> image = np.array([[0, 100], [100, 255]], np.uint8)
+    >>> histogram = LevelHistogram(4, features=["mode", "entropy", "uniformity"])
+    >>> histogram.fit_transform([image])
+    array([[2.   , 1.5  , 0.375]])
+    """
+
+    _slice_options = (None, "mean", "merge")
+
+    def __init__(
+        self,
+        levels: int = 32,
+        value_range: str | tuple[float, float] = "auto",
+        features: str | Sequence[str] = "ibsi",
+        *,
+        bin_width: float | None = None,
+        channels: str = "auto",
+        slices: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.levels = levels
+        self.value_range = value_range
+        self.features = features
+        self.bin_width = bin_width
+        self.channels = channels
+        self.slices = slices
+        self.n_jobs = n_jobs
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_features(self.features, _LEVEL_FEATURES, _LEVEL_SETS)
+
+    def _learn(self, survey: Array | None) -> None:
+        super()._learn(survey)
+        self.features_ = check_features(self.features, _LEVEL_FEATURES, _LEVEL_SETS)
+
+    def _feature_names(self) -> Iterator[str]:
+        return (f"level_histogram_{feature}" for feature in self.features_)
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        return LevelDistributions(batch, self.features_).table()
