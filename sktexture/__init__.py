@@ -2,6 +2,7 @@
 
 from sktexture._version import __version__
 from sktexture.images import *  # noqa: F403
+from sktexture.pipeline import ImagePipeline
 from sktexture.presets import *  # noqa: F403
 
-__all__ = ["__version__"]
+__all__ = ["ImagePipeline", "__version__"]

@@ -246,6 +246,10 @@ class Descriptor(ImageInputMixin, TransformerMixin, BaseEstimator):
     def _learn(self, survey: Array | None) -> None:
         """Finish fitting, given the survey as (samples, bands, numbers) if needed."""
 
+    def _is_settled(self) -> bool:
+        """Say whether more training images would probably teach nothing new."""
+        return True
+
     def _prepare(self, batch: Batch, band: int) -> Batch:
         """Apply what was learned about a band, before a volume is cut into slices."""
         return batch
@@ -268,6 +272,9 @@ class Descriptor(ImageInputMixin, TransformerMixin, BaseEstimator):
         else:
             self.band_names_ = [f"band{band}" for band in range(n_bands)]
         self.ndim_ = self._described_ndim(batch)
+
+    def _count_features(self) -> int:
+        return len(list(self._feature_names())) * len(self.band_names_)
 
     def _described_ndim(self, batch: Batch) -> int:
         ndim = batch.form.ndim if self.slices is None else 2

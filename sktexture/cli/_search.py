@@ -64,7 +64,7 @@ def run(options: argparse.Namespace) -> None:
         n_features_to_select=options.select,
         cv=n_folds,
     )
-    search.set_params(estimator__glcm__n_jobs=options.jobs)
+    search.set_params(estimator__features__n_jobs=options.jobs)
     _fit_with_progress(search, X, y)
     print(f"\nAccuracy in {n_folds} folds (mean and standard deviation)\n")
     print(_summarize(search))
@@ -125,5 +125,6 @@ def _summarize(search: GridSearchCV) -> str:
 
 
 def _name_setting(params: dict[str, Any]) -> tuple[str, str]:
-    normalization = _NORMALIZER_NAMES.get(type(params["norm"]).__name__, "none")
-    return normalization, f"distance {','.join(map(str, params['glcm__distances']))}"
+    normalizer = type(params["features__norm"]).__name__
+    steps = ",".join(map(str, params["features__glcm__distances"]))
+    return _NORMALIZER_NAMES.get(normalizer, "none"), f"distance {steps}"

@@ -77,6 +77,10 @@ class LevelDescriptor(Descriptor):
                 self._whole_bands[band] = bool(telling.any())
         self.value_range_ = np.array(ranges, np.float64)
 
+    def _is_settled(self) -> bool:
+        ranges = set(map(tuple, self.value_range_.tolist()))
+        return not self._learns_range() or ranges <= {_FRACTIONS, _BYTES}
+
     def _settle_range(self, survey: Array) -> tuple[float, float]:
         """Return a band's range, given the survey of its ROIs that are not empty."""
         if len(survey) == 0:

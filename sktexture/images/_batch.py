@@ -105,6 +105,8 @@ class Batch(NamedTuple):
         for origin, source in zip(origins, self.sources or (), strict=False):
             if source.window is not None:
                 origin[-self.form.ndim :] = [cut.start for cut in source.window[0]]
+            if source.origin is not None:
+                origin[-self.form.ndim :] += source.origin
         return origins
 
     def slices(self) -> Self:
@@ -133,13 +135,16 @@ class Batch(NamedTuple):
             if self.sources is None:
                 yield Image(pixels, mask, form)
             else:
-                source = self.sources[sample]
-                yield Image(pixels, mask, form, source.spacing, source.window)
+                yield self.sources[sample]._replace(pixels=pixels, mask=mask, form=form)
 
 
 def _as_slice(volume: Image) -> Image:
     window = volume.window and (volume.window[0][1:], volume.window[1][1:])
-    return volume._replace(spacing=volume.spacing and volume.spacing[1:], window=window)
+    return volume._replace(
+        spacing=volume.spacing and volume.spacing[1:],
+        window=window,
+        origin=volume.origin and volume.origin[1:],
+    )
 
 
 def pack(images: Sequence[Image], indices: Array, name: Callable[[int], str]) -> Batch:

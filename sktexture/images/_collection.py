@@ -25,28 +25,60 @@ class Collection:
     """The samples of `X`. Files are read only when their batch is asked for."""
 
     def __init__(self, X: Images) -> None:
+        if isinstance(X, Collection):
+            vars(self).update(vars(X))
+            return
         self.container = X
         self.samples = _list_samples(X)
+        # What a pipeline sets: each sample's place in the caller's X, the samples that
+        # it has read before, who wants those that are read now, and its image steps.
+        self.positions: Sequence[int] = range(len(self.samples))
+        self.loaded: dict[int, Image] = {}
+        self.on_load: Callable[[int, Image], None] | None = None
+        self.process: Callable[[Batch], Batch] | None = None
         if len(self.samples) == 0:
             raise ValueError("X holds no samples. Pass at least one image.")
 
     def __len__(self) -> int:
         return len(self.samples)
 
+    def subset(self, indices: Array) -> "Collection":
+        """Return the samples at rising indices. They keep their names in messages."""
+        first, last = indices[0], indices[-1]
+        if last - first + 1 == len(indices):
+            samples = self.samples[first : last + 1]
+        else:
+            samples = [self.samples[index] for index in indices.tolist()]
+        part = Collection([None])
+        part.container = part.samples = samples
+        part.positions = indices.tolist()
+        return part
+
+    def through(self, process: Callable[[Batch], Batch]) -> "Collection":
+        """Return the same samples, whose batches first go through `process`."""
+        processed = Collection(self)
+        processed.process = process
+        return processed
+
     def name(self, index: int) -> str:
         """Return how messages refer to a sample."""
         sample = self.samples[index]
         source = sample.image if isinstance(sample, ROI) else sample
         path = f" ({source})" if isinstance(source, PATH_TYPES) else ""
-        return f"Sample {index}{path}"
+        return f"Sample {self.positions[index]}{path}"
 
     def load(self, index: int, *, crop: bool = False) -> Image:
         """Read one sample, naming it in any error."""
+        if index in self.loaded:
+            return self.loaded[index]
         try:
-            return load(self.samples[index], crop=crop)
+            image = load(self.samples[index], crop=crop)
         except (ValueError, FileNotFoundError) as error:
             kind = ValueError if isinstance(error, ValueError) else FileNotFoundError
             raise kind(f"{self.name(index)}: {error}") from error.__cause__
+        if self.on_load is not None:
+            self.on_load(index, image)
+        return image
 
     def batches(
         self, indices: Sequence[int] | None = None, *, crop: bool = False
@@ -54,6 +86,11 @@ class Collection:
         """Yield the samples in batches. Unlike samples may come out of order."""
         if indices is None:
             indices = range(len(self))
+        if self.process is not None:
+            return map(self.process, self._read_batches(indices, crop=False))
+        return self._read_batches(indices, crop)
+
+    def _read_batches(self, indices: Sequence[int], crop: bool) -> Iterator[Batch]:
         # Each sample with four channels has to show that its fourth is constant.
         if isinstance(self.samples, np.ndarray) and self.samples.shape[3:] != (4,):
             return self._slice_stack(self.samples, indices)

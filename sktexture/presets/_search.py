@@ -15,10 +15,11 @@ from sklearn.model_selection import (
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
-from sktexture._core.types import Array, Images
+from sktexture._core.types import Array, FilePath, Images
 from sktexture.decomposition import FisherLDA
 from sktexture.descriptors import GLCM
 from sktexture.feature_selection import BranchAndBoundSelector
+from sktexture.pipeline import ImagePipeline
 from sktexture.preprocessing import PercentileNormalizer, SigmaNormalizer
 
 
@@ -50,6 +51,7 @@ def make_texture_search(
     n_features_to_select: int = 6,
     classifier: Any = None,
     cv: Any = 5,
+    cache: FilePath | None = "memory",
     scoring: Any = None,
     n_jobs: int | None = None,
     verbose: int = 0,
@@ -73,6 +75,8 @@ def make_texture_search(
     cv : int or splitter, default=5
         A number gives shuffled, stratified folds. They keep together the ``groups``
         that are passed to ``fit``, such as those that `tile` returns.
+    cache : "memory", path or None, default="memory"
+        Where `ImagePipeline` keeps features. Processes share them only in a folder.
     scoring, n_jobs, verbose
         As for ``GridSearchCV``.
 
@@ -91,18 +95,18 @@ def make_texture_search(
     """
     if classifier is None:
         classifier = KNeighborsClassifier(3, weights="distance")
+    steps = [("norm", SigmaNormalizer()), ("glcm", GLCM(levels=levels))]
     model = Pipeline(
         [
-            ("norm", SigmaNormalizer()),
-            ("glcm", GLCM(levels=levels)),
+            ("features", ImagePipeline(steps, cache=cache)),
             ("select", BranchAndBoundSelector(n_features_to_select)),
             ("lda", FisherLDA()),
             ("classify", classifier),
         ]
     )
     grid = {
-        "norm": ["passthrough", SigmaNormalizer(), PercentileNormalizer()],
-        "glcm__distances": list(distances),
+        "features__norm": ["passthrough", SigmaNormalizer(), PercentileNormalizer()],
+        "features__glcm__distances": list(distances),
     }
     return GridSearchCV(
         model,
