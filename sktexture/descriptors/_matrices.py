@@ -1,13 +1,14 @@
 """What the families that count grey levels into a matrix have in common."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
 from sktexture._core.params import check_features
 from sktexture._core.types import Array
 from sktexture.descriptors._levels import LevelDescriptor
+from sktexture.images._batch import Batch
 
 
 class MatrixDescriptor(LevelDescriptor):
@@ -17,13 +18,28 @@ class MatrixDescriptor(LevelDescriptor):
     `_columns` picks those that `features` asks for.
     """
 
-    features: str | Sequence[str]
-
     _slice_options = (None, "mean", "merge")
     _prefix: ClassVar[str]
     _computed: ClassVar[Sequence[str]]
     _sets: ClassVar[Mapping[str, Sequence[str]]]
     _synonyms: ClassVar[Mapping[str, str]] = {}
+
+    def __init__(
+        self,
+        levels: int = 32,
+        value_range: str | tuple[float, float] = "auto",
+        features: str | Sequence[str] = "default",
+        *,
+        bin_width: float | None = None,
+        channels: str = "auto",
+        slices: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(channels=channels, slices=slices, n_jobs=n_jobs)
+        self.levels = levels
+        self.value_range = value_range
+        self.features = features
+        self.bin_width = bin_width
 
     def _check_params(self) -> None:
         super()._check_params()
@@ -53,3 +69,12 @@ class MatrixDescriptor(LevelDescriptor):
         wanted = np.zeros(len(self._computed), bool)
         wanted[self._columns] = True
         return wanted
+
+    def _run_kernel(
+        self, describe: Callable[..., None], batch: Batch, *arguments: Any
+    ) -> Array:
+        """Return the columns of a family that has one matrix for each image."""
+        out = np.full((batch.n_samples, len(self._computed)), np.nan)
+        images = batch.pixels(), batch.starts, batch.shapes, self.ndim_
+        describe(*images, *arguments, self._wanted(), out)
+        return out.take(self._columns, axis=1)

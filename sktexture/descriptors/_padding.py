@@ -7,6 +7,11 @@ import numpy as np
 from sktexture._core.jit import kernel
 from sktexture._core.types import Array
 
+# The farthest that a neighbourhood may reach. Its cost grows with the square or cube.
+FARTHEST = 16
+# Pixels whose neighbourhoods are summed at a time: they stay in the first-level cache.
+BLOCK = 1024
+
 
 class Padded(NamedTuple):
     """A flat image whose rows and slices are parted by pixels outside the ROI.
@@ -24,7 +29,7 @@ class Padded(NamedTuple):
 
 
 @kernel
-def reach(shape: Array, distance: int, ndim: int) -> tuple[int, int, int]:
+def _reach(shape: Array, distance: int, ndim: int) -> tuple[int, int, int]:
     """Return how many slices, rows and columns away a neighbour may be."""
     slices = min(distance, shape[0]) if ndim == 3 else 0
     return slices, min(distance, shape[1]), min(distance, shape[2])
@@ -34,7 +39,7 @@ def reach(shape: Array, distance: int, ndim: int) -> tuple[int, int, int]:
 def pad(image: Array, shape: Array, distance: int, ndim: int) -> Padded:
     """Pad a flat image for steps of up to `distance`; in 2-D they stay in a slice."""
     depth, height, width = shape[0], shape[1], shape[2]
-    slices, rows, columns = reach(shape, distance, ndim)
+    slices, rows, columns = _reach(shape, distance, ndim)
     row_jump = width + columns
     slice_jump = (height + rows) * row_jump
     first = slices * slice_jump + rows * row_jump + columns
@@ -58,3 +63,17 @@ def pad(image: Array, shape: Array, distance: int, ndim: int) -> Padded:
 def jump_of(padded: Padded, slices: int, rows: int, columns: int) -> int:
     """Return how far a step moves in `padded.levels`."""
     return slices * padded.slice_jump + rows * padded.row_jump + columns
+
+
+@kernel
+def neighbour_jumps(padded: Padded, shape: Array, distance: int, ndim: int) -> Array:
+    """Return the jumps to the rest of the square or cube within `distance`."""
+    slices, rows, columns = _reach(shape, distance, ndim)
+    jumps = np.empty((2 * slices + 1) * (2 * rows + 1) * (2 * columns + 1), np.int64)
+    n_jumps = 0
+    for plane in range(-slices, slices + 1):
+        for row in range(-rows, rows + 1):
+            for column in range(-columns, columns + 1):
+                jumps[n_jumps] = jump_of(padded, plane, row, column)
+                n_jumps += jumps[n_jumps] != 0
+    return jumps[:n_jumps]

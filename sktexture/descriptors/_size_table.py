@@ -64,8 +64,11 @@ class SizeTable(NamedTuple):
     level_of_column: Array
 
 
-def empty_table(batch: Batch, largest_size: int, n_directions: int = 1) -> SizeTable:
-    """Return a table with room for any one image of a batch."""
+def empty_table(batch: Batch, largest_size: int, n_uses: int = 1) -> SizeTable:
+    """Return a table with room for any one image of a batch.
+
+    `n_uses` is the number of items to whose size one pixel can add.
+    """
     n_pixels = int(batch.sizes.max())
     if n_pixels > _MOST_PIXELS:
         raise batch.error(
@@ -73,7 +76,7 @@ def empty_table(batch: Batch, largest_size: int, n_directions: int = 1) -> SizeT
             f"it has {n_pixels:,} pixels, and this family takes up to "
             f"{_MOST_PIXELS:,}. Cut it into tiles, or mask a part of it.",
         )
-    most_rows = min(largest_size, math.isqrt(2 * n_pixels * n_directions)) + 1
+    most_rows = min(largest_size, math.isqrt(2 * n_pixels * n_uses)) + 1
     n_columns = int(batch.values.max()) + 1
     # Allocated here, since numpy's zeros cost nothing until they are touched.
     return SizeTable(

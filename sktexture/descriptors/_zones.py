@@ -1,0 +1,130 @@
+"""Grey-level size zone and distance zone features."""
+
+from sktexture._core.types import Array
+from sktexture.descriptors._matrices import MatrixDescriptor
+from sktexture.descriptors._size_table import area_free, empty_table, name_features
+from sktexture.descriptors._zone_kernels import describe_distances, describe_sizes
+from sktexture.images._batch import Batch
+
+__all__ = ["DistanceZone", "SizeZone"]
+
+_BY_SIZE = name_features("small_zone", "large_zone", "zone_size")
+_BY_DISTANCE = name_features("small_distance", "large_distance", "zone_distance")
+_SIZE_SETS = {"default": area_free(_BY_SIZE[:16]), "ibsi": _BY_SIZE[:16]}
+_DISTANCE_SETS = {"default": area_free(_BY_DISTANCE[:16]), "ibsi": _BY_DISTANCE[:16]}
+
+
+class SizeZone(MatrixDescriptor):
+    """Features of the grey-level size zone matrix.
+
+    A zone is a connected patch of one level inside the ROI, and its size is its number
+    of pixels. Pixels that touch at a corner are connected.
+
+    Parameters
+    ----------
+    levels : int, default=32
+        The number of grey levels, from 2 to 4096.
+    value_range : "auto" or (low, high), default="auto"
+        The values that the levels span. "auto" is settled in `fit`, as in `GLCM`.
+    features : str or list of str, default="default"
+        Names in output order, or a set: "ibsi" (16) or "all". "default" is IBSI's
+        without the two non-uniformities that grow with the ROI's area.
+    bin_width : float, optional
+        The width of a level, in place of `levels`.
+    channels : {"auto", "each"}, default="auto"
+        "auto" reads RGB as its luminance; "each" describes red, green and blue apart.
+    slices : {None, "mean", "merge"}, default=None
+        For volumes: None takes the zones in 3-D, "mean" averages the features of
+        the slices, and "merge" sums the slices' matrices.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Attributes
+    ----------
+    value_range_ : array of shape (n_bands, 2)
+        The low and high end of each band's levels.
+    features_ : list of str
+        The features computed for each band.
+
+    References
+    ----------
+    A. Zwanenburg, S. Leger, M. Vallières and S. Löck, "Image biomarker standardisation
+    initiative", arXiv:1612.07003.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.descriptors import SizeZone
+    >>> cup = np.array([[0, 255, 0], [0, 255, 0], [0, 0, 0]])  # zones of 7 and 2
+    >>> zones = SizeZone(features=["large_zone_emphasis"])
+    >>> zones.fit_transform([cup])
+    array([[26.5]])
+    >>> zones.get_feature_names_out()[0]
+    'glszm_large_zone_emphasis'
+    """
+
+    _prefix = "glszm"
+    _computed = _BY_SIZE
+    _sets = _SIZE_SETS
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        table = empty_table(batch, int(batch.sizes.max()))
+        return self._run_kernel(describe_sizes, batch, table)
+
+
+class DistanceZone(MatrixDescriptor):
+    """Features of the grey-level distance zone matrix.
+
+    The zones are those of `SizeZone`. A zone's distance is the fewest steps along the
+    axes that lead from it out of the ROI or the image, so it is 1 at the edge.
+
+    Parameters
+    ----------
+    levels : int, default=32
+        The number of grey levels, from 2 to 4096.
+    value_range : "auto" or (low, high), default="auto"
+        The values that the levels span. "auto" is settled in `fit`, as in `GLCM`.
+    features : str or list of str, default="default"
+        Names in output order, or a set: "ibsi" (16) or "all". "default" is IBSI's
+        without the two non-uniformities that grow with the ROI's area.
+    bin_width : float, optional
+        The width of a level, in place of `levels`.
+    channels : {"auto", "each"}, default="auto"
+        "auto" reads RGB as its luminance; "each" describes red, green and blue apart.
+    slices : {None, "mean", "merge"}, default=None
+        For volumes: None takes the zones in 3-D, "mean" averages the features of
+        the slices, and "merge" sums the slices' matrices.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Attributes
+    ----------
+    value_range_ : array of shape (n_bands, 2)
+        The low and high end of each band's levels.
+    features_ : list of str
+        The features computed for each band.
+
+    References
+    ----------
+    A. Zwanenburg, S. Leger, M. Vallières and S. Löck, "Image biomarker standardisation
+    initiative", arXiv:1612.07003.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.descriptors import DistanceZone
+    >>> spot = np.pad([[255]], 2)  # zones at distances 1 and 3
+    >>> zones = DistanceZone(features=["large_distance_emphasis"])
+    >>> zones.fit_transform([spot])
+    array([[5.]])
+    >>> zones.get_feature_names_out()[0]
+    'gldzm_large_distance_emphasis'
+    """
+
+    _prefix = "gldzm"
+    _computed = _BY_DISTANCE
+    _sets = _DISTANCE_SETS
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        table = empty_table(batch, int(batch.shapes.max()))
+        return self._run_kernel(describe_distances, batch, table)
