@@ -38,7 +38,7 @@ class Distributions:
         self, values: Array, inside: Array | None, starts: Array, names: Sequence[str]
     ) -> None:
         if inside is not None:
-            values, starts = _keep_inside(read_only(values), read_only(inside), starts)
+            values, starts = keep_inside(values, inside, starts)
         sizes = starts[1:] - starts[:-1]
         self.names = names
         self.filled = sizes > 0
@@ -132,6 +132,9 @@ FORMULAS: dict[str, Callable[[Distributions], Any]] = {
     ),
     "energy": lambda of: of.counts * of.raw_moment(2),
     "root_mean_square": lambda of: np.sqrt(of.raw_moment(2)),
+    "nonzero_share": lambda of: (
+        np.add.reduceat(of.values != 0, of.starts[:-1]) / of.counts
+    ),
     "raw_moment_2": lambda of: of.raw_moment(2),
     "raw_moment_3": lambda of: of.raw_moment(3),
     "raw_moment_4": lambda of: of.raw_moment(4),
@@ -141,7 +144,8 @@ FORMULAS: dict[str, Callable[[Distributions], Any]] = {
 
 
 @kernel
-def _keep_inside(values: Array, inside: Array, starts: Array) -> tuple[Array, Array]:
+def keep_inside(values: Array, inside: Array, starts: Array) -> tuple[Array, Array]:
+    """Return the values that are inside, and where each image starts among them."""
     kept = np.empty(len(values) + 1, values.dtype)
     kept_starts = np.empty_like(starts)
     count = kept_starts[0] = np.uint64(0)

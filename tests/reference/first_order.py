@@ -38,6 +38,7 @@ def statistics(values):
         ),
         "energy": np.sum(x**2),
         "root_mean_square": np.sqrt(np.mean(x**2)),
+        "nonzero_share": np.mean(x != 0),
         **{f"raw_moment_{order}": np.mean(x**order) for order in (2, 3, 4)},
         **{f"central_moment_{order}": np.mean(centred**order) for order in (3, 4)},
         **{f"percentile_{n}": value for n, value in percentile.items()},

@@ -1,0 +1,152 @@
+"""A causal autoregressive model of texture."""
+
+import numpy as np
+
+from sktexture._core.jit import kernel, summing_kernel
+from sktexture._core.types import Array
+from sktexture.base import Descriptor
+from sktexture.descriptors._distributions import Distributions
+from sktexture.descriptors._stencils import whole_stencils
+from sktexture.images._batch import Batch
+
+__all__ = ["Autoregressive"]
+
+_NEIGHBOURS = {
+    "left": (0, 0, -1),
+    "upper_left": (0, -1, -1),
+    "upper": (0, -1, 0),
+    "upper_right": (0, -1, 1),
+}
+# An eigenvalue of the normal equations this far below the largest is only rounding.
+_SINGULAR = 1e-12
+# Pixels worked on at a time: their five rows of values stay in the first-level cache.
+_BLOCK = 512
+
+
+class Autoregressive(Descriptor):
+    """The weights that best predict each pixel from four earlier neighbours.
+
+    The ROI is standardized, so brightness and contrast make no difference. The columns
+    are the least-squares weights of the left, upper-left, upper and upper-right
+    neighbours (those of least norm, if several fit equally), and the root mean square
+    of the residual. A pixel counts only if it and all four are inside the ROI.
+
+    Parameters
+    ----------
+    channels : {"auto", "each"}, default="auto"
+        "auto" reads RGB as its luminance; "each" describes red, green and blue apart.
+    slices : {None, "mean"}, default=None
+        The model is 2-D by nature: volumes need "mean", the mean over their slices.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.descriptors import Autoregressive
+    >>> stripes = np.tile(np.random.default_rng(0).random(20), (20, 1))
+    >>> abs(Autoregressive().fit_transform([stripes])).round(3)
+    array([[0., 0., 1., 0., 0.]])
+    """
+
+    _takes_volumes = False
+
+    def _feature_names(self) -> list[str]:
+        return [f"autoregressive_{name}" for name in (*_NEIGHBOURS, "sigma")]
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        values, starts = batch.pixels(), batch.starts
+        names = ["mean", "standard_deviation"]
+        means, deviations = Distributions(values, batch.inside, starts, names).table().T
+        whole = whole_stencils(batch, list(_NEIGHBOURS.values()))
+        images = values, whole, starts, batch.shapes, means.copy()
+        weights = _solve(_sum_products(*images))
+        sigma = _residual_rms(*images, weights)
+        np.divide(sigma, deviations, out=sigma, where=deviations > 0)
+        weights[np.isnan(sigma)] = np.nan
+        return np.column_stack([weights, sigma])
+
+
+def _solve(products: Array) -> Array:
+    """Return the least-norm solution of each image's normal equations."""
+    traces = np.einsum("nii->n", products[:, :, :4])
+    scaled = products / np.where(traces > 0, traces, 1)[:, None, None]
+    matrices, targets = scaled[:, :, :4], scaled[:, :, 4:]
+    # At a trace of 1, the determinant is less than the smallest eigenvalue over the
+    # largest. So it clears most matrices for the far quicker solver.
+    regular = np.linalg.det(matrices) > _SINGULAR
+    weights = np.zeros(targets.shape)
+    weights[regular] = np.linalg.solve(matrices[regular], targets[regular])
+    if (rest := ~regular & (traces > 0)).any():
+        inverses = np.linalg.pinv(matrices[rest], _SINGULAR, hermitian=True)
+        weights[rest] = inverses @ targets[rest]
+    return weights[:, :, 0]
+
+
+@kernel
+def _gather(
+    values: Array, whole: Array, first: int, n: int, width: int, mean: float, out: Array
+) -> None:
+    """Write the neighbours of `n` pixels and then themselves, as rows about the mean.
+
+    A pixel that does not count gets zeros, which add nothing to any sum.
+    """
+    counted = whole[first:]
+    for row, jump in enumerate((1, width + 1, width, width - 1, 0)):
+        source, target = values[first - jump :], out[row]
+        for index in range(n):
+            deviation = source[index] - mean
+            target[index] = deviation if counted[index] else 0.0
+
+
+@summing_kernel
+def _sum_products(
+    values: Array, whole: Array, starts: Array, shapes: Array, means: Array
+) -> Array:
+    """Return each neighbour's products with the neighbours and the pixel, summed."""
+    products = np.zeros((len(shapes), 4, 5))
+    block = np.empty((5, _BLOCK))
+    for sample in range(len(shapes)):
+        width, stop, sums = shapes[sample, 2], starts[sample + 1], products[sample]
+        for first in range(starts[sample] + width + 1, stop, _BLOCK):
+            n = min(_BLOCK, stop - first)
+            _gather(values, whole, first, n, width, means[sample], block)
+            for one in range(4):
+                for other in range(one, 5):
+                    total = 0.0
+                    for index in range(n):
+                        total += block[one, index] * block[other, index]
+                    sums[one, other] += total
+        for one in range(4):
+            for other in range(one):
+                sums[one, other] = sums[other, one]
+    return products
+
+
+@summing_kernel
+def _residual_rms(
+    values: Array,
+    whole: Array,
+    starts: Array,
+    shapes: Array,
+    means: Array,
+    weights: Array,
+) -> Array:
+    """Measure the residuals themselves: the sums would lose a close fit to rounding."""
+    result = np.empty(len(shapes))
+    block = np.empty((5, _BLOCK))
+    for sample in range(len(shapes)):
+        width, stop = shapes[sample, 2], starts[sample + 1]
+        left, upper_left, upper, upper_right = weights[sample]
+        squares, count = 0.0, 0
+        for first in range(starts[sample] + width + 1, stop, _BLOCK):
+            n = min(_BLOCK, stop - first)
+            _gather(values, whole, first, n, width, means[sample], block)
+            counted = whole[first:]
+            for index in range(n):
+                predicted = left * block[0, index] + upper_left * block[1, index]
+                predicted += upper * block[2, index] + upper_right * block[3, index]
+                squares += (block[4, index] - predicted) ** 2
+                count += counted[index]
+        result[sample] = np.sqrt(squares / count)
+    return result

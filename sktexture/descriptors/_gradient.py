@@ -1,0 +1,125 @@
+"""Statistics of the gradient's magnitude."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sktexture._core.jit import kernel
+from sktexture._core.params import check_features
+from sktexture._core.types import Array
+from sktexture.descriptors._distributions import Distributions, keep_inside
+from sktexture.descriptors._levels import LevelDescriptor
+from sktexture.descriptors._stencils import whole_stencils
+from sktexture.images._batch import Batch
+
+__all__ = ["Gradient"]
+
+_FEATURES = ("mean", "variance", "skewness", "kurtosis", "nonzero_share")
+_SETS = {"mazda": _FEATURES}
+_NEIGHBOURS = [(0, 0, -1), (0, 0, 1), (0, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 0, 0)]
+
+
+class Gradient(LevelDescriptor):
+    """Statistics of the gradient's magnitude, in grey levels.
+
+    Along each axis, the gradient is the next pixel's level minus the previous one's.
+    A pixel counts only if it and those neighbours are all inside the ROI.
+
+    Parameters
+    ----------
+    levels : int, default=32
+        The number of grey levels, from 2 to 4096.
+    value_range : "auto" or (low, high), default="auto"
+        The values that the levels span. "auto" is settled in `fit`, as in `GLCM`.
+    features : str or list of str, default="mazda"
+        Names in output order, or "mazda" for all five: "mean", "variance",
+        "skewness", "kurtosis" (the excess) and "nonzero_share".
+    bin_width : float, optional
+        The width of a level, in place of `levels`.
+    channels : {"auto", "each"}, default="auto"
+        "auto" reads RGB as its luminance; "each" describes red, green and blue apart.
+    slices : {None, "mean", "merge"}, default=None
+        For volumes: None takes the gradient along three axes, "mean" averages the
+        features of the slices, and "merge" pools the slices' gradients.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Attributes
+    ----------
+    features_ : list of str
+        The features computed for each band.
+    value_range_ : array of shape (n_bands, 2)
+        The low and high end of each band's levels.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.descriptors import Gradient
+    >>> ramp = np.array([[0, 1, 2, 3]] * 4)
+    >>> gradient = Gradient(4, (0, 3), features=["mean", "variance", "nonzero_share"])
+    >>> gradient.fit_transform([ramp])
+    array([[2., 0., 1.]])
+    """
+
+    _slice_options = (None, "mean", "merge")
+
+    def __init__(
+        self,
+        levels: int = 32,
+        value_range: str | tuple[float, float] = "auto",
+        features: str | Sequence[str] = "mazda",
+        *,
+        bin_width: float | None = None,
+        channels: str = "auto",
+        slices: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.levels = levels
+        self.value_range = value_range
+        self.features = features
+        self.bin_width = bin_width
+        self.channels = channels
+        self.slices = slices
+        self.n_jobs = n_jobs
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_features(self.features, _FEATURES, _SETS)
+
+    def _learn(self, survey: Array | None) -> None:
+        super()._learn(survey)
+        self.features_ = check_features(self.features, _FEATURES, _SETS)
+
+    def _feature_names(self) -> Iterator[str]:
+        return (f"gradient_{feature}" for feature in self.features_)
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        whole = whole_stencils(batch, _NEIGHBOURS[: 2 * self.ndim_])
+        squares = np.empty(len(whole), np.int32)
+        _square_gradients(
+            batch.pixels(), batch.starts, batch.shapes, self.ndim_ == 3, squares
+        )
+        squares, starts = keep_inside(squares, whole, batch.starts)
+        return Distributions(np.sqrt(squares), None, starts, self.features_).table()
+
+
+@kernel
+def _square_gradients(
+    levels: Array, starts: Array, shapes: Array, in_depth: bool, squares: Array
+) -> None:
+    """Write the squared magnitudes, which mean nothing along an image's border."""
+    for sample in range(len(shapes)):
+        _, height, width = shapes[sample]
+        # In two dimensions the step in depth is 0, and so is the difference along it.
+        area = height * width if in_depth else 0
+        margin = max(area, width)
+        first = starts[sample] + margin
+        left, right = levels[first - 1 :], levels[first + 1 :]
+        above, below = levels[first - width :], levels[first + width :]
+        front, back = levels[first - area :], levels[first + area :]
+        out = squares[first:]
+        for index in range(starts[sample + 1] - margin - first):
+            across = np.int32(right[index]) - np.int32(left[index])
+            down = np.int32(below[index]) - np.int32(above[index])
+            deep = np.int32(back[index]) - np.int32(front[index])
+            out[index] = across * across + down * down + deep * deep

@@ -1,0 +1,176 @@
+"""Energies of the Haar wavelet transform."""
+
+from collections.abc import Iterator
+from numbers import Integral
+
+import numpy as np
+
+from sktexture._core.jit import summing_kernel
+from sktexture._core.types import Array
+from sktexture.base import Descriptor
+from sktexture.images._batch import Batch, read_only, starts_of
+
+__all__ = ["HaarWavelet"]
+
+# Low-pass or high-pass: first along the rows, then down the columns.
+_SUBBANDS = ("ll", "hl", "lh", "hh")
+_MOST_AUTO_SCALES = 5
+_MOST_SCALES = 16
+
+
+class HaarWavelet(Descriptor):
+    """The energy of each Haar subband at each scale, in the image's own units.
+
+    At scale s, the ROI's bounding box is cut into blocks of side 2**s from its upper
+    left corner, and the blocks wholly inside the ROI count. With the quarter means
+    A B over C D, the energies are the mean squares of (A+B+C+D)/4 ("ll"),
+    (A-B+C-D)/4 ("hl"), (A+B-C-D)/4 ("lh") and (A-B-C+D)/4 ("hh"). Columns run by
+    scale, then subband.
+
+    Parameters
+    ----------
+    n_scales : int or "auto", default=3
+        The number of scales, from 1 to 16; one that no block fits is NaN. "auto" keeps
+        those of the first five that fit every training ROI, and at least one.
+    channels : {"auto", "each"}, default="auto"
+        "auto" reads RGB as its luminance; "each" describes red, green and blue apart.
+    slices : {None, "mean"}, default=None
+        The subbands are 2-D by nature: volumes need "mean", the mean over their slices.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Attributes
+    ----------
+    n_scales_ : int
+        The number of scales in the output.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.descriptors import HaarWavelet
+    >>> stripes = np.array([[0, 6, 0, 6]] * 4)
+    >>> haar = HaarWavelet("auto")
+    >>> haar.fit_transform([stripes])
+    array([[9., 9., 0., 0., 9., 0., 0., 0.]])
+    >>> haar.get_feature_names_out()[1]
+    'haar_hl_s1'
+    """
+
+    _takes_volumes = False
+
+    def __init__(
+        self,
+        n_scales: int | str = 3,
+        *,
+        channels: str = "auto",
+        slices: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_scales = n_scales
+        self.channels = channels
+        self.slices = slices
+        self.n_jobs = n_jobs
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        count = self.n_scales
+        valid = isinstance(count, Integral) and 1 <= int(count) <= _MOST_SCALES
+        if not (valid or self._needs_survey()):
+            raise ValueError(
+                f'n_scales must be "auto" or an integer from 1 to {_MOST_SCALES}; got '
+                f"{count!r}."
+            )
+
+    def _needs_survey(self) -> bool:
+        return isinstance(self.n_scales, str) and self.n_scales == "auto"
+
+    def _survey(self, batch: Batch) -> Array:
+        """Return how many scales fit each ROI, or the best slice of a volume's."""
+        planes = batch.slices() if batch.form.ndim == 3 else batch
+        if batch.inside is None:
+            fitting = np.log2(planes.shapes[:, 1:].min(axis=1)).astype(int)
+        else:
+            energies = _haar_energies(planes, _MOST_AUTO_SCALES)
+            fitting = (~np.isnan(energies[:, :, 0])).sum(axis=1)
+        first_planes = starts_of(batch.shapes[:, 0])[:-1]
+        return np.maximum.reduceat(fitting, first_planes)[:, None]
+
+    def _learn(self, survey: Array | None) -> None:
+        if survey is None:
+            self.n_scales_ = int(self.n_scales)
+        else:
+            # An ROI that no scale fits is NaN anyway, and should not cost the others.
+            usable = survey[survey > 0]
+            self.n_scales_ = int(
+                usable.min(initial=_MOST_AUTO_SCALES if len(usable) else 1)
+            )
+
+    def _feature_names(self) -> Iterator[str]:
+        for scale in range(1, self.n_scales_ + 1):
+            yield from (f"haar_{subband}_s{scale}" for subband in _SUBBANDS)
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        return _haar_energies(batch, self.n_scales_).reshape(batch.n_samples, -1)
+
+
+def _haar_energies(batch: Batch, n_scales: int) -> Array:
+    """Return (samples, scales, subbands), each scale from the means of the last."""
+    values, inside = batch.pixels(), batch.inside
+    boxes = batch.boxes()[:, :, 1:]
+    row_steps = batch.shapes[:, 2].copy()
+    corners = batch.starts[:-1] + boxes[:, 0, 0] * row_steps + boxes[:, 0, 1]
+    shapes = boxes[:, 1] - boxes[:, 0]
+    energies = np.empty((n_scales, batch.n_samples, len(_SUBBANDS)))
+    for energy in energies:
+        shapes = shapes // 2
+        starts = starts_of(shapes[:, 0] * shapes[:, 1])
+        means = np.empty(starts[-1])
+        _halve(values, inside, corners, row_steps, shapes, means, energy)
+        values, inside = read_only(means), None
+        corners, row_steps = starts[:-1], shapes[:, 1].copy()
+    return energies.swapaxes(0, 1)
+
+
+@summing_kernel
+def _halve(
+    values: Array,
+    inside: Array | None,
+    corners: Array,
+    row_steps: Array,
+    shapes: Array,
+    means: Array,
+    energies: Array,
+) -> None:
+    """Write the means of each image's 2 x 2 blocks, of `shapes`, and their energies.
+
+    A block that leaves the ROI has a mean of NaN, and so have the blocks that hold it.
+    """
+    written = 0
+    for sample in range(len(shapes)):
+        height, width = shapes[sample]
+        ll = hl = lh = hh = 0.0
+        count = 0
+        for row in range(height):
+            first = corners[sample] + 2 * row * row_steps[sample]
+            upper, lower = values[first:], values[first + row_steps[sample] :]
+            if inside is not None:
+                above, below = inside[first:], inside[first + row_steps[sample] :]
+            out = means[written:]
+            for column in range(width):
+                a, b = np.float64(upper[2 * column]), np.float64(upper[2 * column + 1])
+                c, d = np.float64(lower[2 * column]), np.float64(lower[2 * column + 1])
+                mean = (a + b + c + d) / 4
+                if inside is not None:
+                    whole = above[2 * column] & above[2 * column + 1]
+                    whole &= below[2 * column] & below[2 * column + 1]
+                    mean = mean if whole else np.nan
+                out[column] = mean
+                counted = not np.isnan(mean)
+                ll += mean**2 if counted else 0.0
+                hl += ((a - b + c - d) / 4) ** 2 if counted else 0.0
+                lh += ((a + b - c - d) / 4) ** 2 if counted else 0.0
+                hh += ((a - b - c + d) / 4) ** 2 if counted else 0.0
+                count += counted
+            written += width
+        energies[sample, 0], energies[sample, 1] = ll / count, hl / count
+        energies[sample, 2], energies[sample, 3] = lh / count, hh / count
