@@ -163,7 +163,7 @@ def _halve(
                 if inside is not None:
                     whole = above[2 * column] & above[2 * column + 1]
                     whole &= below[2 * column] & below[2 * column + 1]
-                    mean = mean if whole else np.nan
+                    mean = mean if whole else np.float64(np.nan)
                 out[column] = mean
                 counted = not np.isnan(mean)
                 ll += mean**2 if counted else 0.0
