@@ -128,6 +128,9 @@ class FirstOrder(LevelDescriptor):
         if "entropy" in self.features_:
             super()._learn(survey)
 
+    def _is_settled(self) -> bool:
+        return "entropy" not in self.features_ or super()._is_settled()
+
     def _feature_names(self) -> Iterator[str]:
         return (f"first_order_{feature}" for feature in self.features_)
 
