@@ -1,6 +1,7 @@
 """The whole search on KTH-TIPS, beside the same search glued together by hand."""
 
 import time
+from itertools import repeat
 
 import mahotas
 import numpy as np
@@ -58,11 +59,12 @@ def search_with_mahotas(images, y):
 
 def search_with_cp_measure(peer, images, y):
     """Compute the features once for each setting, outside the folds."""
+    # At this size, a call for each image is faster than one stacked label image.
     masks = [np.ones(image.shape, np.int32) for image in images]
     for normalization in NORMALIZATIONS:
         levels = [quantize(image, normalization) + np.uint8(1) for image in images]
         for distance in DISTANCES:
-            found = peer.get_texture(masks, levels, distance)
+            found = map(peer.get_texture, masks, levels, repeat(distance))
             table = np.array([list(one.values()) for one in found]).reshape(-1, 4, 13)
             cross_val_score(clone(CLASSIFIER), table.mean(axis=1), y, cv=FOLDS)
 
