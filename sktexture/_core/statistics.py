@@ -6,6 +6,7 @@ from sktexture._core.jit import kernel
 from sktexture._core.types import Array
 
 _MOST_BUCKETS = 4096
+_BLOCK = 512
 
 
 @kernel
@@ -29,6 +30,23 @@ def extremes(values: Array, starts: Array) -> tuple[Array, Array]:
         np.fmin.reduceat(values, starts[:-1]).astype(np.float64),
         np.fmax.reduceat(values, starts[:-1]).astype(np.float64),
     )
+
+
+@kernel
+def all_whole(values: Array, starts: Array) -> Array:
+    """Say if the values from each start to the next are whole numbers, or NaN."""
+    whole = np.empty(len(starts) - 1, np.bool_)
+    for sample in range(len(whole)):
+        n_fractions = 0
+        # In blocks: the count vectorizes, and most images of fractions stop at once.
+        for first in range(starts[sample], starts[sample + 1], _BLOCK):
+            block = values[first : min(first + _BLOCK, starts[sample + 1])]
+            for index in range(len(block)):
+                n_fractions += block[index] > np.floor(block[index])
+            if n_fractions:
+                break
+        whole[sample] = n_fractions == 0
+    return whole
 
 
 @kernel

@@ -9,7 +9,7 @@ from sklearn.utils import check_scalar
 
 from sktexture._core.jit import kernel
 from sktexture._core.params import check_positive
-from sktexture._core.statistics import extremes
+from sktexture._core.statistics import all_whole, extremes
 from sktexture._core.threads import run_in_parts
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
@@ -54,11 +54,11 @@ class LevelDescriptor(Descriptor):
     def _survey(self, batch: Batch) -> Array:
         """Return each ROI's extremes, and if it is whole, and of an integer dtype."""
         kind = batch.values.dtype.kind
-        values = _inside_values(batch)
+        values = batch.numbers()
         lows, highs = extremes(values, batch.starts)
         whole = np.full(batch.n_samples, kind != "b")
         if kind == "f":
-            whole = np.fmax.reduceat(values - np.floor(values), batch.starts[:-1]) == 0
+            whole = all_whole(values, batch.starts)
         integer = np.full(batch.n_samples, kind in "iu")
         return np.stack([lows, highs, whole, integer], axis=1)
 
@@ -157,14 +157,14 @@ class LevelDescriptor(Descriptor):
         """Refuse samples that are plainly on another scale than the training data."""
         if (low, high) == _BYTES and batch.values.dtype == np.uint8:
             return
-        lows, highs = extremes(_inside_values(batch), batch.starts)
+        lows, highs = extremes(batch.numbers(), batch.starts)
         wrong = ((highs < low) | (lows > high)) & (lows < highs)
         if (low, high) in (_FRACTIONS, _BYTES):
             wrong |= highs >= 2 * high
         self._refuse(batch, band, wrong | self._fractions(batch, band, lows, highs))
 
     def _check_bins(self, batch: Batch, band: int, high: float) -> None:
-        lows, highs = extremes(_inside_values(batch), batch.starts)
+        lows, highs = extremes(batch.numbers(), batch.starts)
         if (highs >= high).any():
             raise batch.error(
                 int(np.argmax(highs >= high)),
@@ -193,10 +193,6 @@ class LevelDescriptor(Descriptor):
                 f"the value_range of {fitted} learned in fit. Put all images on one "
                 "scale, normalize them, or set value_range yourself.",
             )
-
-
-def _inside_values(batch: Batch) -> Array:
-    return batch.pixels() if batch.inside is None else batch.floats()
 
 
 @kernel

@@ -90,6 +90,10 @@ class Batch(NamedTuple):
             _blank(values.reshape(-1), self.inside.repeat(self.form.n_bands))
         return values.reshape(-1)
 
+    def numbers(self) -> Array:
+        """Return `pixels()` if all are inside, and else `floats()`; read-only."""
+        return self.pixels() if self.inside is None else read_only(self.floats())
+
     def boxes(self) -> Array:
         """Return each ROI's bounding box, as (samples, 2, 3) starts and stops."""
         boxes = np.zeros((self.n_samples, 2, 3), np.int64)

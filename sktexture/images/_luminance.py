@@ -3,6 +3,7 @@
 import numpy as np
 
 from sktexture._core.jit import kernel
+from sktexture._core.statistics import all_whole, extremes
 from sktexture._core.types import Array
 from sktexture.images._batch import Batch
 from sktexture.images._sample import Form
@@ -17,26 +18,21 @@ def luminance(batch: Batch) -> Batch:
     An image of whole numbers stays whole, so that its dtype makes no difference.
     """
     rgb, dtype = batch.pixels(), batch.values.dtype
-    whole = np.ones(batch.n_samples, bool)
-    if dtype.kind == "f":
-        _find_whole(rgb, batch.inside, batch.starts, whole)
     grey = np.empty(len(batch.values), rgb.dtype)
-    _weigh_channels(rgb, batch.starts, whole, grey)
+    _weigh_channels(rgb, batch.starts, _are_whole(batch), grey)
     return batch.with_values(grey.astype(dtype, copy=False), Form(ndim=batch.form.ndim))
 
 
-@kernel
-def _find_whole(rgb: Array, inside: Array | None, starts: Array, whole: Array) -> None:
+def _are_whole(batch: Batch) -> Array:
     """Mark the images of whole numbers, except those that may be fractions of 1."""
-    for sample in range(len(whole)):
-        beyond_one = False
-        for index in range(3 * starts[sample], 3 * starts[sample + 1]):
-            if inside is None or inside[index // 3]:
-                if rgb[index] != np.floor(rgb[index]):
-                    beyond_one = False
-                    break
-                beyond_one |= abs(rgb[index]) > 1
-        whole[sample] = beyond_one
+    if batch.values.dtype.kind != "f":
+        return np.ones(batch.n_samples, bool)
+    values, starts = batch.numbers(), 3 * batch.starts
+    whole = all_whole(values, starts)
+    if whole.any():
+        lows, highs = extremes(values, starts)
+        whole &= (lows < -1) | (highs > 1)
+    return whole
 
 
 @kernel
