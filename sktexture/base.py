@@ -115,7 +115,8 @@ class ImageTransformer(
         images = []
         for sample, image in enumerate(batch.images()):
             try:
-                images.append(self._transform_image(uncrop(image)))
+                whole = image if self._crops else uncrop(image)
+                images.append(self._transform_image(whole))
             except ValueError as error:
                 raise batch.error(sample, str(error)) from error
         return pack(images, batch.indices, batch.name)

@@ -10,6 +10,7 @@ from sktexture._core.types import Array
 from sktexture.images._sample import Form, Image
 
 _KERNEL_DTYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
+_PLAIN = Image(np.empty((0, 0)))
 
 
 class Batch(NamedTuple):
@@ -27,7 +28,7 @@ class Batch(NamedTuple):
     form: Form
     indices: Array  # (samples,) positions in X
     name: Callable[[int], str]  # from a position in X to its name in messages
-    sources: Sequence[Image] | None = None  # each sample's spacing and crop window
+    sources: Sequence[Image] | None = None  # each one's own mask, spacing and place
     n_threads: int = 1  # how many threads are free to work within this batch
     n_levels: Array | None = None  # (samples,) once the values are grey levels
 
@@ -136,10 +137,10 @@ class Batch(NamedTuple):
             span = slice(starts[sample], starts[sample + 1])
             pixels = self.values[span].reshape(shape + bands)
             mask = None if self.inside is None else self.inside[span].reshape(shape)
-            if self.sources is None:
-                yield Image(pixels, mask, form)
-            else:
-                yield self.sources[sample]._replace(pixels=pixels, mask=mask, form=form)
+            source = _PLAIN if self.sources is None else self.sources[sample]
+            if mask is not None and source.mask is None and mask.all():
+                mask = None  # it only stood in beside the masks of other samples
+            yield source._replace(pixels=pixels, mask=mask, form=form)
 
 
 def _as_slice(volume: Image) -> Image:
@@ -185,9 +186,12 @@ def pack_stack(
     shapes[:] = shape
     values = _join([stack]).reshape(-1, form.n_bands)
     starts = np.arange(0, len(values) + 1, len(values) // len(stack))
+    sources = None
     if inside is not None:
+        sources = [Image(*pair, form) for pair in zip(stack, inside, strict=True)]
         inside = read_only(_join([inside]))
-    return Batch(values, inside, starts, shapes, form, indices, name).with_finite()
+    batch = Batch(values, inside, starts, shapes, form, indices, name, sources)
+    return batch.with_finite()
 
 
 def _join(arrays: Sequence[Array]) -> Array:

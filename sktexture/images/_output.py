@@ -27,11 +27,11 @@ def rebuild(collection: Collection, batches: Iterable[Batch], *, rois: bool) -> 
             stack = _add_to_stack(stack, batch, len(collection))
             continue
         for index, image in zip(batch.indices.tolist(), batch.images(), strict=True):
-            sample = collection.samples[index]
-            if plain and not isinstance(sample, ROI):
+            was_roi = isinstance(collection.samples[index], ROI)
+            if plain and not was_roi and image.spacing is None:
                 outputs[index] = _as_array(uncrop(image))
             else:
-                outputs[index] = _as_roi(uncrop(image), sample, keep_mask=rois)
+                outputs[index] = _as_roi(uncrop(image))
     return _contain(outputs, collection.container) if stack is None else stack
 
 
@@ -66,12 +66,9 @@ def _as_array(image: Image) -> Array:
     return pixels
 
 
-def _as_roi(image: Image, sample: Any, *, keep_mask: bool) -> ROI:
-    had_mask = keep_mask or getattr(sample, "mask", None) is not None
-    # A full mask may be no more than the padding for a batch's other, masked samples.
-    if image.mask is None or (not had_mask and image.mask.all()):
-        return image._replace(mask=None).to_roi()
-    return image._replace(mask=image.mask.copy()).to_roi()
+def _as_roi(image: Image) -> ROI:
+    mask = None if image.mask is None else image.mask.copy()
+    return image._replace(mask=mask).to_roi()
 
 
 def object_array(items: Sequence[Any]) -> Array:
