@@ -82,6 +82,11 @@ class ClassScatter:
         self._residuals = by_class - np.repeat(self.means, self.counts, axis=0)
 
     @cached_property
+    def varies(self) -> Array:
+        """Whether each column is other than constant."""
+        return np.asarray(self.scores.any(axis=0))
+
+    @cached_property
     def within_factor(self) -> Array:
         """The rows R for which the within-class covariance is RᵀR."""
         weights = np.repeat(np.sqrt(self.priors / self.counts), self.counts)
@@ -94,3 +99,9 @@ class ClassScatter:
         offsets = self.means - self.priors @ self.means
         factor: Array = offsets * np.sqrt(self.priors)[:, None]
         return factor
+
+    @cached_property
+    def class_factors(self) -> list[Array]:
+        """For each class, the rows R for which its unbiased covariance is RᵀR."""
+        classes = np.split(self._residuals, self._starts[1:])
+        return [rows / np.sqrt(max(len(rows) - 1, 1)) for rows in classes]

@@ -1,31 +1,58 @@
 """The exact selector."""
 
-from typing import Any, Self
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from numbers import Real
+from typing import Any
 
-import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_scalar
-from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
 
-from sktexture._core.params import check_option
 from sktexture._core.types import Array
-from sktexture.decomposition._scatter import ClassScatter
-from sktexture.decomposition._table import check_count, check_table
-from sktexture.feature_selection._tree import search
+from sktexture.feature_selection._base import SubsetSelector, make_criterion
+from sktexture.feature_selection._budget import BudgetedSearch
+from sktexture.feature_selection._protocol import Subset, is_above
 
 
-class BranchAndBoundSelector(SelectorMixin, BaseEstimator):
-    """Keep the subset of features that best separates the classes.
+class BranchAndBoundSelector(SubsetSelector):
+    """Keep the subset of features that best separates the classes, with a proof.
+
+    No criterion here falls when a feature is added, so a set's value bounds that of all
+    its subsets, and few need be tried. The search starts from the answer of
+    `FloatingSelector`. If its budget is too small for a proof, it keeps the best subset
+    found, and says so in `is_optimal_`.
 
     Parameters
     ----------
-    n_features_to_select : int or None, default=None
-        The subset's size. None is half of the features, and at most 10.
-    criterion : "mahalanobis", default="mahalanobis"
-        The measure of separation.
-    max_nodes : int, default=3_000_000
-        The search's budget.
+    n_features_to_select : int, float or None, default=None
+        The subset's size, or a share of the features. None is half, and at most 10.
+    criterion : str or callable, default="mahalanobis"
+        "mahalanobis" or "wilks", which pool the class covariances; "bhattacharyya",
+        "jeffries_matusita" or "divergence", which keep them apart and average over
+        pairs of classes; or a function ``criterion(X_subset, y)`` that returns a number
+        to maximize. A function that is seen to fall when a feature is added is refused.
+    max_nodes : int or None, default=20_000_000
+        The budget: a few seconds by default, and unlimited if None. It counts work and
+        not time, so results repeat. A node counts as several if the table is wide or
+        has many classes, and a call of a function counts as 100.
+    include : list of int or str, or None, default=None
+        Columns that the subset must have. They count towards its size.
+    verbose : bool, default=False
+        Show a progress bar with the best value so far.
+
+    Attributes
+    ----------
+    score_ : float
+        The criterion of the selected subset. The built-in ones standardize the
+        features, and add a ridge of 1e-6 to each covariance.
+    is_optimal_ : bool
+        Whether it is proved that no subset of this size is better, but for rounding.
+    upper_bound_ : float
+        No subset of this size scores more. It is `score_` if that is optimal.
+    n_nodes_ : int
+        How much of the budget was used.
+    support_ : ndarray of shape (n_features_in_,)
+        Whether each feature is selected.
 
     Examples
     --------
@@ -38,50 +65,56 @@ class BranchAndBoundSelector(SelectorMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_features_to_select: int | None = None,
-        criterion: str = "mahalanobis",
-        max_nodes: int = 3_000_000,
+        n_features_to_select: float | None = None,
+        criterion: str | Callable[..., Any] = "mahalanobis",
+        max_nodes: int | None = 20_000_000,
+        *,
+        include: Any = None,
+        verbose: bool = False,
     ) -> None:
         self.n_features_to_select = n_features_to_select
         self.criterion = criterion
         self.max_nodes = max_nodes
+        self.include = include
+        self.verbose = verbose
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Find the best subset of the features `X` for the class labels `y`."""
-        check_option(self.criterion, "criterion", ["mahalanobis"])
-        check_scalar(self.max_nodes, "max_nodes", int, min_val=1)
-        scatter = ClassScatter(check_table(self, X, reset=True), y)
-        width = self.n_features_in_
-        size = min(10, max(1, width // 2))
-        if self.n_features_to_select is not None:
-            reason = f"X has {width} feature(s)"
-            size = check_count(
-                self.n_features_to_select, "n_features_to_select", width, reason
-            )
-        within = scatter.within_factor.T @ scatter.within_factor + 1e-6 * np.eye(width)
-        between = scatter.between_factor.T @ scatter.between_factor
-        whitener = np.linalg.inv(np.linalg.cholesky(within))
-        whitened = whitener @ scatter.between_factor.T
-        weights = whitener.T @ whitened
-        schur, inverse = np.zeros((2, size, 2, width, width))
-        schur[0] = within, between
-        inverse[0] = whitener.T @ whitener, weights @ weights.T
-        bound = np.full(size, np.vdot(whitened, whitened))
-        free, best = np.tile(np.arange(width), (size, 1)), np.arange(size)
-        self.n_nodes_, depth = search(schur, inverse, free, bound, best, self.max_nodes)
-        block = np.ix_(best, best)
-        self.score_ = float(np.trace(np.linalg.solve(within[block], between[block])))
-        self.is_optimal_ = depth < 0
-        self.upper_bound_ = float(bound[: depth + 1].max(initial=self.score_))
-        self.support_: Array = np.zeros(width, bool)
-        self.support_[best] = True
-        return self
+    def _select(self, table: Array, y: Any) -> tuple[int, ...]:
+        max_nodes = _check_max_nodes(self.max_nodes)
+        criterion = make_criterion(self.criterion, table, y, must_rise=True)
+        required = self._check_include(self.include)
+        size = self._check_size(len(required))
+        with _progress(self.verbose, max_nodes) as report:
+            search = BudgetedSearch(criterion, size, required, report)
+            bound = search.run(max_nodes)
+            report(search.n_nodes, search.best)
+        self.score_ = criterion.value(search.best.features)
+        self.is_optimal_ = not is_above(bound, search.best.value)
+        self.upper_bound_ = self.score_ if self.is_optimal_ else max(bound, self.score_)
+        self.n_nodes_ = search.n_nodes
+        return search.best.features
 
-    def _get_support_mask(self) -> Array:
-        check_is_fitted(self)
-        return self.support_
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
+def _check_max_nodes(max_nodes: Any) -> int:
+    if max_nodes is None:
+        return sys.maxsize
+    if not (isinstance(max_nodes, Real) and float(max_nodes) >= 1):
+        raise ValueError(
+            f"max_nodes must be at least 1, or None for no limit; got {max_nodes!r}."
+        )
+    return int(min(float(max_nodes), sys.maxsize))
+
+
+@contextmanager
+def _progress(verbose: bool, total: int) -> Iterator[Callable[[int, Subset], None]]:
+    """Yield a function that shows the nodes used and the best subset's value."""
+    if not verbose:
+        yield lambda n_nodes, best: None
+        return
+    known_total = total if total < sys.maxsize else None
+    with tqdm(total=known_total, desc="Selecting", unit="node", unit_scale=True) as bar:
+
+        def report(n_nodes: int, best: Subset) -> None:
+            bar.set_postfix(best=f"{best.value:.6g}", refresh=False)
+            bar.update(n_nodes - bar.n)
+
+        yield report
