@@ -1,5 +1,6 @@
 """Cut the objects of a label image out of the image that they lie in."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,10 @@ import numpy as np
 from sktexture._core.jit import kernel
 from sktexture._core.types import Array, FilePath
 from sktexture.images._batch import starts_of
+from sktexture.images._decoded import Picture, Scan
+from sktexture.images._masks import find_inside, fit_marks, read_marks
 from sktexture.images._roi import ROI, Crop
-from sktexture.images._sample import Image, load
+from sktexture.images._sample import Image, interpret, open_image
 
 
 def rois_from_labels(
@@ -58,20 +61,35 @@ def rois_from_labels(
 
 
 def _load_pair(image: Any, labels: Any) -> tuple[Image, Array]:
-    if isinstance(labels, (str, ROI)) or hasattr(labels, "__fspath__"):
-        drawn = load(labels)
-        labels = drawn.pixels if drawn.mask is None else drawn.pixels * drawn.mask
-    labels = np.asarray(np.ma.filled(labels, 0))
-    if labels.ndim == 3 and getattr(image, "shape", None) == labels.shape:
-        image = ROI(image, spacing=(1, 1, 1))
-    whole = load(image)
+    """Return the image, and the labels on its grid."""
+    roi = image if isinstance(image, ROI) else ROI(image)
+    drawn = labels if isinstance(labels, ROI) else ROI(labels)
+    opened = open_image(roi.image)
+    scan = opened if isinstance(opened, Scan) else None
+    labels = read_marks(drawn.image, scan, "labels")
+
+    # A label for every value of a 3-D array shows it to be a volume.
+    if (
+        labels.ndim == 3
+        and roi.spacing is None
+        and _undeclared_shape(opened) == labels.shape
+    ):
+        roi = replace(roi, spacing=drawn.spacing or (1.0, 1.0, 1.0))
+    whole = interpret(opened, roi)
     shape = whole.pixels.shape[: whole.form.ndim]
-    if labels.shape != shape:
-        raise ValueError(
-            f"labels has shape {labels.shape} but the image has {shape}. Give one "
-            "label for each pixel."
-        )
+    labels = fit_marks(labels, shape, "labels")
+    if drawn.mask is not None:
+        labels = labels * find_inside([drawn.mask], shape, scan, crop=False)[0]
     return whole, labels
+
+
+def _undeclared_shape(opened: Array | Picture | Scan) -> tuple[int, ...] | None:
+    if isinstance(opened, Picture):
+        is_plain = opened.colour == "grey" and opened.spacing is None
+        return opened.pixels.shape if is_plain else None
+    return (
+        None if isinstance(opened, Scan) or opened.shape[-1:] == (1,) else opened.shape
+    )
 
 
 def _find_runs(labels: Array) -> tuple[Array, Array, Array]:

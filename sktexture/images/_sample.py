@@ -1,25 +1,23 @@
 """The rules by which one sample is read."""
 
-import os
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import PIL.Image
 
 from sktexture._core.types import Array
-from sktexture.images._files import from_pillow, read_file
+from sktexture.images._decoded import Colour, Picture, Scan
+from sktexture.images._files import PATH_TYPES as PATH_TYPES
+from sktexture.images._files import read_file
+from sktexture.images._masks import WORTH_CROPPING, find_inside
+from sktexture.images._pictures import from_pillow
 from sktexture.images._roi import ROI, Crop
-
-PATH_TYPES = (str, os.PathLike)
-
-# Below this many pixels, finding a mask's bounding box costs more than it saves.
-_WORTH_CROPPING = 16384
 
 
 class Form(NamedTuple):
     """What the axes of an image mean."""
 
-    colour: Literal["grey", "rgb", "bands"] = "grey"
+    colour: Colour = "grey"
     n_bands: int = 1
     ndim: int = 2
     channel_axis: int | None = None  # where the caller keeps the bands
@@ -59,35 +57,10 @@ def load(sample: Any, *, crop: bool = False) -> Image:
     if type(sample) is np.ndarray and sample.ndim == 2:
         return Image(_check_pixels(sample))
     roi = sample if isinstance(sample, ROI) else ROI(sample)
-    origin = roi.origin if isinstance(roi, Crop) else None
     if _is_small_grey(roi):
+        origin = roi.origin if isinstance(roi, Crop) else None
         return Image(roi.image, roi.mask, GREY, None, None, origin)  # type: ignore[arg-type]
-    pixels, axis, spacing = roi.image, roi.channel_axis, roi.spacing
-    own_mask = None
-    if not isinstance(pixels, np.ndarray):
-        opened = _open(pixels)
-        pixels, own_mask = opened.image, opened.mask
-        if axis is None:
-            axis = opened.channel_axis
-        if spacing is None:
-            spacing = opened.spacing
-    image = _interpret(_check_pixels(np.asanyarray(pixels)), axis, spacing)
-    if origin is not None:
-        image = image._replace(origin=origin)
-
-    masks = [mask for mask in (roi.mask, own_mask, image.mask) if mask is not None]
-    if not masks:
-        return image
-    shape = image.pixels.shape[: image.form.ndim]
-    mask = _load_mask(masks[0], shape)
-    for other in masks[1:]:
-        mask = mask & _load_mask(other, shape)
-    if crop and origin is None and mask.size > _WORTH_CROPPING:
-        box = bounding_box(mask)
-        return image._replace(
-            pixels=image.pixels[box], mask=mask[box], window=(box, shape)
-        )
-    return Image(image.pixels, mask, image.form, image.spacing, None, origin)
+    return interpret(open_image(roi.image), roi, crop=crop)
 
 
 def _is_small_grey(roi: ROI) -> bool:
@@ -100,18 +73,112 @@ def _is_small_grey(roi: ROI) -> bool:
         and roi.spacing is None
         and pixels.ndim == 2
         and pixels.shape == mask.shape
-        and 0 < pixels.size <= _WORTH_CROPPING
+        and 0 < pixels.size <= WORTH_CROPPING
         and pixels.dtype.kind in "buif"
         and mask.dtype.kind == "b"
     )
 
 
-def _open(source: Any) -> ROI:
+def open_image(source: Any) -> Array | Picture | Scan:
+    """Return an ROI's image as an array, or as its file's reader gives it."""
+    if isinstance(source, np.ndarray):
+        return source
     if isinstance(source, PATH_TYPES):
         return read_file(source)
     if isinstance(source, PIL.Image.Image):
         return from_pillow(source)
-    return ROI(np.asanyarray(source))
+    pixels: Array = np.asanyarray(source)
+    return pixels
+
+
+def interpret(opened: Array | Picture | Scan, roi: ROI, *, crop: bool = False) -> Image:
+    """Apply what an ROI declares to its opened image."""
+    if isinstance(opened, Scan):
+        return _from_scan(opened, roi, crop)
+    if isinstance(opened, Picture):
+        image = _from_picture(opened, roi)
+    else:
+        image = _from_array(_check_pixels(opened), roi.channel_axis, roi.spacing)
+
+    origin = roi.origin if isinstance(roi, Crop) else None
+    masks = [mask for mask in (roi.mask, image.mask) if mask is not None]
+    if not masks:
+        return image if origin is None else image._replace(origin=origin)
+    pixels, form, shape = (
+        image.pixels,
+        image.form,
+        image.pixels.shape[: image.form.ndim],
+    )
+    inside, box = find_inside(masks, shape, None, crop=crop and origin is None)
+    if box is None:
+        return Image(pixels, inside, form, image.spacing, None, origin)
+    return Image(pixels[box], inside, form, image.spacing, (box, shape))
+
+
+def _from_scan(scan: Scan, roi: ROI, crop: bool) -> Image:
+    """Read the mask first, and then only those voxels that are needed."""
+    if roi.spacing is None:
+        spacing = _check_spacing(scan.spacing[scan.shape[0] == 1 :])
+    else:
+        spacing = _check_spacing(roi.spacing)
+    ndim = len(spacing)
+    if ndim == 2 and scan.shape[0] > 1:
+        raise _other_axes(scan.shape, scan.colour)
+    shape = scan.shape[-ndim:]
+    inside, box = None, None
+    if roi.mask is not None:
+        inside, box = find_inside([roi.mask], shape, scan, crop=crop)
+    cuts = box or tuple(slice(0, length) for length in shape)
+    pixels = scan.read(cuts) if ndim == 3 else scan.read((slice(0, 1), *cuts))[0]
+    form = _declared_form(_check_pixels(pixels), scan.colour, ndim, roi.channel_axis)
+    return Image(pixels, inside, form, spacing, None if box is None else (box, shape))
+
+
+def _from_picture(picture: Picture, roi: ROI) -> Image:
+    spacing = picture.spacing if roi.spacing is None else roi.spacing
+    spacing = None if spacing is None else _check_spacing(spacing)
+    ndim, colour = 2 if spacing is None else len(spacing), picture.colour
+    if picture.has_alpha and roi.channel_axis is not None:
+        # Writers mark the last of two or four bands as alpha, whatever it holds.
+        pixels, shown, colour = picture.pixels, picture.has_data, "bands"
+    else:
+        pixels, shown = picture.visible()
+    _check_pixels(pixels)
+
+    n_axes = pixels.ndim - (colour != "grey")
+    if colour == "grey" and n_axes == 3 and roi.channel_axis is not None:  # of pages
+        if shown is not None:
+            shown = np.asarray(shown.all(axis=roi.channel_axis))
+        image = _from_array(pixels, roi.channel_axis, roi.spacing)
+        return image._replace(mask=shown)
+    if n_axes != ndim:
+        raise _other_axes(pixels.shape[:n_axes], colour)
+    form = _declared_form(pixels, colour, ndim, roi.channel_axis)
+    return Image(pixels, shown, form, spacing)
+
+
+def _declared_form(
+    pixels: Array, colour: Colour, ndim: int, channel_axis: int | None
+) -> Form:
+    """Return the form of a file's pixels; the file knows best where its bands are."""
+    if colour == "grey" and channel_axis is not None:
+        raise ValueError("the file has no bands. Leave out channel_axis.")
+    if colour == "grey":
+        return GREY if ndim == 2 else Form(ndim=3)
+    return Form(colour if channel_axis is None else "bands", pixels.shape[-1], ndim, -1)
+
+
+def _other_axes(shape: tuple[int, ...], colour: Colour) -> ValueError:
+    if len(shape) == 2:
+        return ValueError(
+            f"three values in spacing declare a volume, but the file holds one "
+            f"{colour} image of shape {shape}. Give two values, or pass an array."
+        )
+    return ValueError(
+        f"the file holds {shape[0]} pages of shape {shape[1:]}. Pass ROI(path, "
+        "spacing=(dz, dy, dx)) if they are the slices of a volume, or ROI(path, "
+        "channel_axis=0) if they are bands."
+    )
 
 
 def _check_pixels(pixels: Array) -> Array:
@@ -127,7 +194,7 @@ def _check_pixels(pixels: Array) -> Array:
     return pixels
 
 
-def _interpret(pixels: Array, channel_axis: int | None, spacing: Any) -> Image:
+def _from_array(pixels: Array, channel_axis: int | None, spacing: Any) -> Image:
     """Settle what the axes mean, from what is declared and then from the shape."""
     if spacing is not None:
         spacing = _check_spacing(spacing)
@@ -143,6 +210,8 @@ def _interpret(pixels: Array, channel_axis: int | None, spacing: Any) -> Image:
         form = Form("bands", pixels.shape[-1], ndim, channel_axis)
     elif pixels.ndim == ndim:
         form = GREY if ndim == 2 else Form(ndim=3)
+    elif ndim == 3 and pixels.shape[3:] == (3,):
+        form = RGB._replace(ndim=3)
     elif ndim == 3:
         raise ValueError(
             f"three values in spacing declare a volume, but the shape is "
@@ -201,43 +270,3 @@ def _check_spacing(spacing: Any) -> tuple[float, ...]:
             f"volume; got {spacing!r}."
         )
     return sizes
-
-
-def _load_mask(mask: Any, shape: tuple[int, ...]) -> Array:
-    if isinstance(mask, (*PATH_TYPES, PIL.Image.Image)):
-        mask = _read_mask(mask)
-    elif type(mask) is not np.ndarray:
-        mask = np.asarray(np.ma.filled(mask, 0))
-    if mask.shape == (*shape, 1):
-        mask = mask[..., 0]
-    if mask.shape != shape:
-        raise ValueError(
-            f"the mask has shape {mask.shape} but the image has {shape}. Give a mask "
-            "with one value for each pixel."
-        )
-    inside: Array = mask
-    if mask.dtype.kind != "b":
-        inside = np.abs(mask) > 0 if mask.dtype.kind == "f" else mask != 0
-    return inside
-
-
-def _read_mask(source: Any) -> Array:
-    """Return where a mask file is neither black nor transparent."""
-    try:
-        drawn = load(source)
-    except (ValueError, OSError) as error:
-        raise type(error)(f"its mask ({source}): {error}") from error
-    inside: Array = np.abs(drawn.pixels) > 0
-    if drawn.form.channel_axis is not None:
-        inside = np.asarray(inside.any(axis=-1))
-    return inside if drawn.mask is None else inside & drawn.mask
-
-
-def bounding_box(mask: Array) -> tuple[slice, ...]:
-    """Return the slices that hold all of a mask; one pixel if it is empty."""
-    box: list[slice] = []
-    for axis in range(mask.ndim):
-        others = tuple(other for other in range(mask.ndim) if other != axis)
-        hits = np.flatnonzero(mask[tuple(box)].any(axis=others))
-        box.append(slice(int(hits[0]), int(hits[-1]) + 1) if len(hits) else slice(0, 1))
-    return tuple(box)

@@ -1,0 +1,325 @@
+import json
+import sys
+import tracemalloc
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from sktexture import ROI, rois_from_labels
+from sktexture.descriptors import GLCM
+from sktexture.images._files import files_behind
+from sktexture.images._masks import bounding_box
+from sktexture.images._sample import load
+from tests.scans import AFFINE, SPACING, save_nifti, save_series
+from tests.support import blob, needs
+
+SHAPE = (6, 9, 11)
+
+
+@pytest.fixture
+def volume(rng):
+    return rng.integers(0, 3000, SHAPE).astype(np.int16)
+
+
+@pytest.fixture
+def mask(rng):
+    return (blob(rng, SHAPE) & (rng.random(SHAPE) < 0.7)).astype(np.uint8)
+
+
+def test_the_ibsi_phantom_equals_its_arrays(data_dir):
+    needs("nibabel")
+    folder = data_dir / "ibsi"
+    phantom = json.loads((folder / "phantom.json").read_text())
+    image = load(ROI(folder / "phantom.nii.gz", folder / "mask.nii.gz"))
+    assert_array_equal(image.pixels, phantom["image"])
+    assert_array_equal(image.mask, phantom["mask"])
+    assert image.spacing == (2, 2, 2)
+
+
+@pytest.mark.parametrize("name", ["a.nii", "a.nii.gz", "Ä.NII.GZ"])
+def test_nifti_has_axes_z_y_x_and_its_spacing(tmp_path, volume, name):
+    image = load(save_nifti(tmp_path / name, volume))
+    assert_array_equal(image.pixels, volume)
+    assert (image.form.ndim, image.spacing) == (3, SPACING)
+
+
+def test_nifti_slope_intercept_and_units(tmp_path, volume):
+    scan = needs("nibabel").Nifti1Image(volume.T, np.diag([500, 500, 2000, 1]))
+    scan.header.set_slope_inter(0.5, -1024)
+    scan.header.set_xyzt_units("micron")
+    scan.to_filename(tmp_path / "a.nii")
+    image = load(tmp_path / "a.nii")
+    assert_array_equal(image.pixels, 0.5 * volume - 1024)
+    assert image.spacing == (2, 0.5, 0.5)
+    assert load(ROI(tmp_path / "a.nii", spacing=(3, 2, 1))).spacing == (3, 2, 1)
+
+
+def test_nifti_of_other_dimensions(tmp_path, volume, mask):
+    path = tmp_path / "a.nii"
+    for plane in (volume[0], volume[:1]):
+        masks = mask[0], mask[:1], save_nifti(tmp_path / "m.nii", mask[:1])
+        for one in masks:
+            image = load(ROI(save_nifti(path, plane), one))
+            assert_array_equal(image.pixels[image.mask], volume[0][mask[0] > 0])
+            assert image.spacing == SPACING[1:]
+    assert load(save_nifti(path, volume[None])).pixels.shape == SHAPE
+    image = load(save_nifti(path, np.stack([volume, -volume])))
+    assert_array_equal(image.pixels, np.stack([volume, -volume], axis=-1))
+    assert image.form[:3] == ("bands", 2, 3)
+    with pytest.raises(ValueError, match="more than one multi-band"):
+        load(save_nifti(path, np.ones((2, 2, *SHAPE), np.uint8)))
+    rgb = np.stack([mask, 2 * mask, 3 * mask], axis=-1)
+    image = load(save_nifti(path, rgb.view([(c, "u1") for c in "RGB"])[..., 0]))
+    assert_array_equal(image.pixels, rgb)
+    assert image.form[:3] == ("rgb", 3, 3)
+
+
+def test_a_mask_in_any_of_the_48_orientations_is_aligned(tmp_path, volume, mask):
+    nibabel = needs("nibabel")
+    image = save_nifti(tmp_path / "image.nii", volume)
+    upright = nibabel.load(save_nifti(tmp_path / "upright.nii", mask))
+    for axes, signs in product(permutations(range(3)), product((1, -1), repeat=3)):
+        turned = upright.as_reoriented(np.column_stack([axes, signs]))
+        turned.to_filename(tmp_path / "mask.nii")
+        assert_array_equal(load(ROI(image, tmp_path / "mask.nii")).mask, mask)
+
+
+def shifted(*voxels):
+    move = np.eye(4)
+    move[:3, 3] = voxels
+    return AFFINE @ move
+
+
+def test_a_cropped_or_padded_mask_is_aligned(tmp_path, volume, mask):
+    image, path = save_nifti(tmp_path / "image.nii", volume), tmp_path / "mask.nii"
+    for stored, affine in [
+        (mask[:, 2:, 3:-2], shifted(3, 2, 0)),
+        (np.pad(mask, 2), shifted(-2, -2, -2)),
+    ]:
+        assert_array_equal(
+            load(ROI(image, save_nifti(path, stored, affine))).mask, mask
+        )
+    with pytest.raises(ValueError, match="marks voxels beyond"):
+        load(ROI(image, save_nifti(path, np.pad(mask, 2, "edge"), affine)))
+
+
+@pytest.mark.parametrize(
+    "affine",
+    [
+        shifted(0.5, 0, 0),
+        shifted(1, 0, 0),
+        AFFINE @ np.diag([1, 1, 1.1, 1]),
+        AFFINE @ np.diag([2, 2, 2, 1]),
+        AFFINE
+        @ [[0.999, 0.04, 0, 0], [-0.04, 0.999, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]],
+        np.eye(4),
+        None,
+    ],
+)
+def test_a_mask_on_another_grid_is_refused(tmp_path, volume, mask, affine):
+    image = save_nifti(tmp_path / "image.nii", volume)
+    roi = ROI(image, save_nifti(tmp_path / "mask.nii", mask, affine))
+    with pytest.raises(ValueError, match=r"Sample 0 .*mask.nii.*another grid"):
+        GLCM().fit([roi])
+
+
+def test_an_array_mask_in_nibabels_order_is_refused(tmp_path, volume, mask):
+    with pytest.raises(ValueError, match=r"\(z, y, x\)"):
+        load(ROI(save_nifti(tmp_path / "image.nii", volume), mask.T))
+
+
+def test_labels_saved_with_the_images_header(tmp_path, volume, mask):
+    nibabel = needs("nibabel")
+    image, path = save_nifti(tmp_path / "image.nii", volume), tmp_path / "labels.nii"
+    labels = mask * (1.0 + volume % 7)
+    header = nibabel.load(image).header
+    nibabel.Nifti1Image(labels.T, AFFINE, header).to_filename(path)
+    assert nibabel.load(path).dataobj.slope != 1
+    assert_array_equal(load(ROI(image, path)).mask, mask)
+    rois, ids = rois_from_labels(image, path)
+    assert ids.tolist() == list(range(1, 8))
+    assert rois[0].spacing == SPACING
+
+
+@pytest.mark.parametrize("name", ["a.nii", "a.nii.gz"])
+@pytest.mark.parametrize("kept", [0.01, 0.6])
+def test_truncated_nifti(tmp_path, volume, name, kept):
+    path = save_nifti(tmp_path / name, volume)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(ValueError, match="cannot be read"):
+        load(path)
+
+
+def test_nifti_past_the_limit(tmp_path):
+    header = needs("nibabel").Nifti1Header()
+    header.set_data_shape((3000, 3000, 3000))
+    (tmp_path / "a.nii").write_bytes(header.binaryblock + bytes(4))
+    with pytest.raises(ValueError, match="limit"):
+        load(tmp_path / "a.nii")
+
+
+def test_a_missing_extra_gives_the_install_command(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "nibabel", None)
+    monkeypatch.setitem(sys.modules, "pydicom", None)
+    for name in ("a.nii", "a.dcm"):
+        (tmp_path / name).write_bytes(bytes(128) + b"DICM")
+        with pytest.raises(ImportError, match=r"pip install .sktexture\[medical\]"):
+            load(tmp_path / name)
+
+
+def test_a_series_is_ordered_by_position_and_rescaled(tmp_path, volume):
+    def rescale(index, dataset):
+        dataset.RescaleSlope, dataset.RescaleIntercept = 1 + index / 4, -1024
+
+    paths = save_series(tmp_path, volume, rescale)
+    (tmp_path / "notes.txt").write_text("not a slice")
+    (tmp_path / "._0.dcm").write_text("macOS")
+    image = load(tmp_path)
+    slopes = 1 + np.arange(6)[:, None, None] / 4
+    assert_array_equal(image.pixels, slopes * volume - 1024)
+    assert_allclose(image.spacing, SPACING)
+    assert files_behind(tmp_path) == sorted(paths)
+    single = load(paths[0])
+    assert_array_equal(single.pixels, volume[0] - 1024)
+    assert single.spacing == SPACING[1:]
+
+
+def test_a_series_named_as_scanners_do(tmp_path, volume):
+    for index, path in enumerate(save_series(tmp_path, volume)):
+        path.rename(
+            tmp_path
+            / ["IM%d", "1.2.840.%d", "%d.IMA"][index % 3].replace("%d", str(index))
+        )
+    assert_array_equal(load(tmp_path).pixels, volume)
+
+
+def test_a_series_takes_a_nifti_mask(tmp_path, volume, mask):
+    save_series(tmp_path / "ct", volume)
+    upright = needs("nibabel").load(save_nifti(tmp_path / "upright.nii", mask))
+    # dcm2niix stores the rows from the bottom up.
+    upright.as_reoriented([[0, 1], [1, -1], [2, 1]]).to_filename(tmp_path / "mask.nii")
+    samples = [
+        ROI(tmp_path / "ct", tmp_path / "mask.nii"),
+        ROI(volume, mask, spacing=SPACING),
+    ]
+    assert_array_equal(*GLCM(aggregate=None).fit_transform(samples))
+
+
+@pytest.mark.parametrize(
+    ("keyword", "value", "message"),
+    [
+        ("SeriesInstanceUID", "1.2.3", "2 DICOM series"),
+        ("ImageOrientationPatient", [0, 1, 0, 0, 0, -1], "orientation"),
+        ("PixelSpacing", [1, 1], "spacing"),
+        ("ImagePositionPatient", None, "where its slice lies"),
+    ],
+)
+def test_an_odd_slice_is_refused(tmp_path, volume, keyword, value, message):
+    save_series(
+        tmp_path, volume, lambda i, one: i == 2 and setattr(one, keyword, value)
+    )
+    with pytest.raises(ValueError, match=message):
+        load(tmp_path)
+
+
+def test_missing_repeated_and_damaged_slices_are_refused(tmp_path, volume):
+    paths = save_series(tmp_path, volume)
+    last = paths[-1].read_bytes()
+    for length in (0, 140, 400, len(last) - 20):
+        paths[-1].write_bytes(last[:length])
+        with pytest.raises(ValueError, match=paths[-1].name):
+            load(tmp_path)
+    paths[-1].write_bytes(last)
+    paths[2].write_bytes(last)
+    with pytest.raises(ValueError, match="one position"):
+        load(tmp_path)
+    paths[2].unlink()
+    with pytest.raises(ValueError, match=r"unevenly spaced, from 2\.5 to 5 mm"):
+        load(tmp_path)
+
+
+def test_contours_beside_a_series_are_passed_over(tmp_path, volume):
+    pydicom = needs("pydicom")
+    contours = pydicom.dcmread(
+        save_series(tmp_path, volume)[0], stop_before_pixels=True
+    )
+    contours.SOPClassUID = pydicom.uid.RTStructureSetStorage
+    del contours.Rows
+    contours.save_as(tmp_path / "rs.dcm")
+    assert_array_equal(load(tmp_path).pixels, volume)
+    with pytest.raises(ValueError, match="RTSTRUCT"):
+        load(ROI(tmp_path, tmp_path / "rs.dcm"))
+
+
+def test_dicom_where_white_is_zero(tmp_path, volume):
+    def invert(index, dataset):
+        dataset.PhotometricInterpretation = "MONOCHROME1"
+        dataset.BitsStored, dataset.HighBit = 12, 11
+
+    save_series(tmp_path, (4095 - volume).astype(np.uint16), invert)
+    assert_array_equal(load(tmp_path).pixels, volume)
+
+
+def test_an_enhanced_multi_frame_file(tmp_path, volume):
+    pydicom = needs("pydicom")
+    slices = [pydicom.dcmread(path) for path in save_series(tmp_path, volume)][::-1]
+
+    def groups(source, **keywords):
+        holder = pydicom.Dataset()
+        for group, keyword in keywords.items():
+            setattr(
+                holder, group, [pydicom.Dataset({source[keyword].tag: source[keyword]})]
+            )
+            del source[keyword]
+        return holder
+
+    whole = slices[0]
+    whole.PerFrameFunctionalGroupsSequence = [
+        groups(one, PlanePositionSequence="ImagePositionPatient") for one in slices
+    ]
+    whole.RescaleIntercept = -1024
+    whole.SharedFunctionalGroupsSequence = [
+        groups(
+            whole,
+            PlaneOrientationSequence="ImageOrientationPatient",
+            PixelMeasuresSequence="PixelSpacing",
+            PixelValueTransformationSequence="RescaleIntercept",
+        )
+    ]
+    whole.NumberOfFrames, whole.PixelData = len(volume), volume[::-1].tobytes()
+    whole.save_as(tmp_path / "whole.dcm")
+    image = load(tmp_path / "whole.dcm")
+    assert_array_equal(image.pixels, volume - 1024)
+    assert_allclose(image.spacing, SPACING)
+
+
+@pytest.mark.parametrize("dtype", ["?", "u1", ">i2", "f4"])
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2, 1, 0), (1, 2, 0)])
+def test_the_bounding_box_of_any_mask(dtype, axes):
+    mask = np.zeros(np.take((7, 8, 9), np.argsort(axes)), dtype).transpose(axes)
+    assert bounding_box(mask) == (slice(0, 1),) * 3
+    mask[2, 3, 8], mask[4, 1, 5] = 2, 1 if dtype == "u1" else -1
+    if dtype == "f4":
+        mask[0] = np.nan
+    assert bounding_box(mask) == np.s_[2:5, 1:4, 5:9]
+
+
+@pytest.mark.parametrize("stored", ["array", "nifti", "dicom"])
+def test_a_small_roi_reads_and_copies_only_its_box(rng, tmp_path, stored):
+    volume = rng.integers(0, 3000, (24, 300, 320), np.int16)
+    mask = np.zeros(volume.shape, np.uint8, order="F")
+    mask[5:7, 100:110, 200:212] = 255
+    source = volume
+    if stored == "nifti":
+        source = save_nifti(tmp_path / "a.nii", volume)
+    elif stored == "dicom":
+        source = save_series(tmp_path, volume)[0].parent
+    tracemalloc.start()
+    image = load(ROI(source, mask, spacing=SPACING), crop=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < mask.nbytes / 2
+    assert_array_equal(image.pixels, volume[5:7, 100:110, 200:212])
+    assert image.window == (np.s_[5:7, 100:110, 200:212], volume.shape)
