@@ -99,6 +99,11 @@ class TestEqualizing(NormalizerChecks):
     estimator = EqualizingNormalizer()
     formula = reference.equalize
 
+    def test_values_that_differ_in_their_last_bit_keep_their_order(self, step, rng):
+        ranks = rng.permutation(400).reshape(1, 20, 20)
+        shares = step.set_params(dither=False).transform(1 + ranks * 2.0**-52)
+        assert_allclose(shares, (ranks + 0.5) / 400, atol=1e-6)
+
 
 class TestGrayscale(ImageTransformerChecks):
     estimator = Grayscale()

@@ -43,17 +43,54 @@ def rescale(values: Array, starts: Array, windows: Array, exclude: bool) -> None
             image[index] = below if value < low else above if value > high else share
 
 
+def equalize(image: Array, keys: Array) -> None:
+    """Replace each value of a flat image by its mid-rank share; `keys` is scratch.
+
+    numpy sorts integers three times as fast as it finds an order. So a pixel's key is
+    the leading bits of its value followed by its index, and the keys are sorted.
+    """
+    index_mask = (1 << len(image).bit_length()) - 1
+    keys = keys[: _write_keys(image, index_mask, keys)]
+    keys.sort()
+    if not _strip_to_indices(keys, index_mask, image):
+        keys = keys[image[keys].argsort()]  # the bits left out made a difference
+    _replace_by_rank(image, keys)
+
+
 @kernel
-def replace_by_rank(image: Array, order: Array) -> None:
-    """Replace each value by its mid-rank share, given the order that sorts them."""
+def _write_keys(image: Array, index_mask: int, keys: Array) -> int:
+    count = 0
+    for index in range(len(image)):
+        bits = np.float64(image[index]).view(np.int64)
+        # Negative floats fall as their bits rise, so theirs are inverted.
+        bits ^= (bits >> 63) & 0x7FFFFFFFFFFFFFFF
+        keys[np.uint64(count)] = (bits & ~index_mask) | index
+        count += not np.isnan(image[index])
+    return count
+
+
+@kernel
+def _strip_to_indices(keys: Array, index_mask: int, image: Array) -> bool:
+    """Leave only the indices in the keys, and say if they do sort the image."""
+    previous, rising = -np.inf, True
+    for rank in range(len(keys)):
+        keys[rank] &= index_mask
+        value = image[np.uint64(keys[rank])]
+        rising &= value >= previous
+        previous = value
+    return rising
+
+
+@kernel
+def _replace_by_rank(image: Array, order: Array) -> None:
     count = len(order)
-    while count > 0 and np.isnan(image[order[count - 1]]):
-        count -= 1
+    scale = 0.5 / count
     first = 0
     while first < count:
+        value = image[np.uint64(order[first])]
         stop = first + 1
-        while stop < count and image[order[stop]] == image[order[first]]:
+        while stop < count and image[np.uint64(order[stop])] == value:
             stop += 1
         for rank in range(first, stop):
-            image[order[rank]] = (first + stop) / (2 * count)
+            image[np.uint64(order[rank])] = (first + stop) * scale
         first = stop

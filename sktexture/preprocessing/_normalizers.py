@@ -13,7 +13,7 @@ from sktexture.base import ImageTransformer
 from sktexture.images._batch import Batch
 from sktexture.preprocessing._dither import dither
 from sktexture.preprocessing._normalizer_kernels import (
-    replace_by_rank,
+    equalize,
     rescale,
     sigma_windows,
 )
@@ -220,7 +220,7 @@ class EqualizingNormalizer(_Normalizer):
     """
 
     def _normalize(self, band: _Band) -> Array:
+        keys = np.empty(np.diff(band.starts).max(), np.int64)
         for start, stop in pairwise(band.starts.tolist()):
-            image = band.values[start:stop]
-            replace_by_rank(image, image.argsort())
+            equalize(band.values[start:stop], keys)
         return band.values
