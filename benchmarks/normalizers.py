@@ -28,14 +28,16 @@ def run():
 
             undithered = cls(dither=False).transform(X).reshape(len(X), -1)
             np.testing.assert_allclose(undithered, peer(), atol=1e-6)
-            yield compare(
-                f"{cls.__name__}, {X.shape[1]} x {X.shape[2]}",
-                lambda X=X, cls=cls: cls().fit_transform(X),
-                "numpy",
-                peer,
-                goal=3,
-                units=len(X),
-            )
+            for dither in (False, True):
+                step = cls(dither=dither)
+                yield compare(
+                    f"{cls.__name__}(dither={dither}), {X.shape[1]} x {X.shape[2]}",
+                    lambda X=X, step=step: step.fit_transform(X),
+                    "numpy, no dither",
+                    peer,
+                    goal=3,
+                    units=len(X),
+                )
 
 
 if __name__ == "__main__":

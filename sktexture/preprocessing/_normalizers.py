@@ -52,7 +52,8 @@ class _Normalizer(ImageTransformer):
 
     def _read_band(self, batch: Batch) -> _Band:
         values = batch.floats()
-        lows, highs = extremes(values, batch.starts)
+        narrowest = batch.pixels() if batch.inside is None else values
+        lows, highs = extremes(narrowest, batch.starts)
         steps = dither(values, batch, highs - lows) if self.dither else lows * 0
         return _Band(values, batch.starts, lows, highs, steps)
 
@@ -64,6 +65,8 @@ class _Normalizer(ImageTransformer):
 
     def _windows(self, band: _Band) -> Array:
         """Return the values that map to 0 and 1 in each image; here its extremes."""
+        if not self.dither:
+            return np.stack([band.lows, band.highs], axis=1)
         return np.stack(extremes(band.values, band.starts), axis=1)
 
 
