@@ -1,0 +1,256 @@
+"""Resampling of an image and its mask."""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from sktexture._core.params import check_option
+from sktexture._core.types import Array
+from sktexture.base import ImageTransformer
+from sktexture.images._output import uncrop
+from sktexture.images._sample import Image, bounding_box
+
+__all__ = ["Resize"]
+
+_TARGETS = ("shape", "scale", "spacing")
+_MOST_VALUES = 1 << 31
+# How many pixels away an interpolation of each order looks; a spline fades to 1e-9.
+_REACH = {0: 1, 1: 1, 3: 16}
+_ROUNDING = 1e-6
+
+
+class _Grid(NamedTuple):
+    """The new pixels: along each axis, number i lies at `offset + i * step`."""
+
+    shape: Array
+    step: Array
+    offset: Array
+
+
+class Resize(ImageTransformer):
+    """Resample each image and its mask to a shape, by a scale, or to a spacing.
+
+    Give one of `shape`, `scale` and `spacing`: one number for every axis, or one for
+    each spatial axis, where None keeps that axis as it is. The dtype and the scale of
+    the values are kept, whole numbers stay whole, and a sample's spacing is updated.
+    Pixels outside the ROI never affect those inside, and come back as 0 (in a plain
+    array, as NaN).
+
+    Parameters
+    ----------
+    shape : int or sequence of int, optional
+        The new number of pixels.
+    scale : float or sequence of float, optional
+        The factor by which the number of pixels grows.
+    spacing : float or sequence of float, optional
+        The new size of a pixel, for samples that have a spacing. It is met exactly; the
+        new grid covers the old one, and shares its centre.
+    order : {0, 1, 3}, default=1
+        Nearest, linear or cubic spline interpolation.
+    anti_aliasing : bool, default=True
+        Whether to smooth along the axes that shrink, as scikit-image does. Order 0
+        never smooths.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture import ROI
+    >>> from sktexture.preprocessing import Resize
+    >>> Resize((32, 32)).fit_transform(np.zeros((5, 48, 64), np.uint8)).shape
+    (5, 32, 32)
+    >>> scan = ROI(np.zeros((10, 20, 20), np.int16), spacing=(3, 0.5, 0.5))
+    >>> Resize(spacing=1).fit_transform([scan])
+    [ROI(<30x10x10 int16>, spacing=(1.0, 1.0, 1.0))]
+    """
+
+    _crops = True
+
+    def __init__(
+        self,
+        shape: int | Sequence[int | None] | None = None,
+        *,
+        scale: float | Sequence[float | None] | None = None,
+        spacing: float | Sequence[float | None] | None = None,
+        order: int = 1,
+        anti_aliasing: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.shape = shape
+        self.scale = scale
+        self.spacing = spacing
+        self.order = order
+        self.anti_aliasing = anti_aliasing
+        self.n_jobs = n_jobs
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        given = [name for name in _TARGETS if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise ValueError(
+                f"Give one of shape, scale and spacing; got {' and '.join(given)}."
+            )
+        for name in given:
+            _check_target(getattr(self, name), name)
+        check_option(self.order, "order", tuple(_REACH))
+        check_option(self.anti_aliasing, "anti_aliasing", (True, False))
+
+    def _transform_image(self, image: Image) -> Image:
+        grid, spacing = self._lay_grid(image)
+        if image.mask is None or (image.window is None and image.mask.all()):
+            pixels = self._resample(image.pixels, grid)
+            mask = None if image.mask is None else np.ones(grid.shape, bool)
+            resized = image._replace(pixels=pixels, mask=mask)
+        else:
+            resized = self._resample_roi(image, grid)
+            if image.window is None:
+                resized = uncrop(resized)
+        origin = image.origin and tuple(map(round, image.origin / grid.step))
+        return resized._replace(spacing=spacing, origin=origin)
+
+    def _lay_grid(self, image: Image) -> tuple[_Grid, tuple[float, ...] | None]:
+        """Return the new grid over the image's whole frame, and its spacing."""
+        old = _frame(image)
+        spacing: Any = image.spacing
+        if self.spacing is None:
+            new = np.rint(old * _per_axis(self.scale, "scale", np.ones(len(old))))
+            new = _per_axis(self.shape, "shape", np.maximum(new, 1))
+            step = old / new
+            spacing = spacing and tuple((step * spacing).tolist())
+        elif spacing is None:
+            raise ValueError(
+                "it has no spacing to resample from. Pass ROI(image, spacing=...), or "
+                "resize to a shape or by a scale."
+            )
+        else:
+            wanted = _per_axis(self.spacing, "spacing", np.array(spacing))
+            step, spacing = wanted / spacing, tuple(wanted.tolist())
+            # Files keep their spacing in float32, whose error must not add a pixel.
+            new = np.ceil(old / step * (1 - _ROUNDING))
+        if new.prod() * image.form.n_bands > _MOST_VALUES:
+            raise ValueError(
+                f"resizing would give it {' x '.join(f'{n:.0f}' for n in new)} pixels, "
+                f"and the limit is {_MOST_VALUES:,} values. Check the units of the "
+                "scale or spacing, or crop the image."
+            )
+        offset = (old - 1) / 2 - step * (new - 1) / 2
+        return _Grid(new.astype(int), step, offset), spacing
+
+    def _smoothing(self, grid: _Grid) -> Array:
+        """Return the Gaussian's standard deviation along each axis, in old pixels."""
+        smooths = self.anti_aliasing and self.order > 0
+        return np.where(smooths & (grid.step > 1), (grid.step - 1) / 2, 0)
+
+    def _resample_roi(self, image: Image, grid: _Grid) -> Image:
+        """Resample only what lies around the ROI, and return it as a crop."""
+        assert image.mask is not None
+        box = bounding_box(image.mask)
+        first, end = np.array([(cut.start, cut.stop) for cut in box]).T
+        if image.window:
+            corner = [cut.start for cut in image.window[0]]
+            first, end = first + corner, end + corner
+
+        # The old pixels: the ROI's box, and a margin for the filters to read.
+        reach = np.ceil(4 * self._smoothing(grid)).astype(int) + _REACH[self.order] + 1
+        before, after = np.minimum(reach, first), np.minimum(reach, _frame(image) - end)
+        margins = list(zip(before, after, strict=True))
+        no_margin = [(0, 0)] * (image.pixels.ndim - len(box))
+        pixels = np.pad(image.pixels[box], margins + no_margin)
+        inside = np.pad(image.mask[box], margins)
+
+        # The new pixels: those that lie within one old pixel of the box.
+        start = np.floor((first - 1 - grid.offset) / grid.step).astype(int) + 1
+        stop = np.ceil((end - grid.offset) / grid.step).astype(int)
+        start = start.clip(0, grid.shape - 1)
+        stop = stop.clip(start + 1, grid.shape)
+        offset = grid.offset + start * grid.step - (first - before)
+        part = _Grid(stop - start, grid.step, offset)
+
+        share = _interpolate(inside.astype(float), part, min(self.order, 1), "nearest")
+        mask = share >= 0.5 - _ROUNDING
+        pixels = self._resample(_extend_outwards(pixels, inside), part)
+        pixels[~mask] = 0
+        new_box = tuple(map(slice, start.tolist(), stop.tolist()))
+        window = new_box, tuple(grid.shape.tolist())
+        return image._replace(pixels=pixels, mask=mask, window=window)
+
+    def _resample(self, pixels: Array, grid: _Grid) -> Array:
+        """Return an image on a new grid, in its own dtype and range."""
+        ndim, sigma = len(grid.shape), self._smoothing(grid)
+        resized = np.empty((*grid.shape, *pixels.shape[ndim:]), pixels.dtype)
+        whole = _stays_whole(pixels)
+        for band in np.ndindex(pixels.shape[ndim:]):
+            old = pixels[(..., *band)].astype(np.float64)
+            smooth = ndimage.gaussian_filter(old, sigma, mode="mirror")
+            new = _interpolate(smooth, grid, self.order, "mirror")
+            new.clip(old.min(), old.max(), out=new)
+            # Halves round up, whichever side of them the arithmetic fell on.
+            resized[(..., *band)] = np.floor(new + (0.5 + _ROUNDING)) if whole else new
+        return resized
+
+
+def _frame(image: Image) -> Array:
+    """Return an image's spatial shape; for a crop, that of the whole."""
+    whole = image.window[1] if image.window else image.pixels.shape
+    return np.array(whole[: image.form.ndim])
+
+
+def _check_target(target: Any, name: str) -> None:
+    kind, noun = (Integral, "integer") if name == "shape" else (Real, "number")
+    several = np.iterable(target)
+    valid = all(
+        value is None or (isinstance(value, kind) and 0 < float(value) < math.inf)
+        for value in (target if several else [target])
+    )
+    if not valid or (several and len(target) not in (2, 3)):
+        raise ValueError(
+            f"{name} must be a positive {noun}, or one for each of two or three axes; "
+            f"got {target!r}."
+        )
+
+
+def _per_axis(target: Any, name: str, unchanged: Array) -> Array:
+    """Return a parameter's value for each axis, with `unchanged` in place of None."""
+    values = np.array(target, np.float64)
+    if values.shape not in ((), unchanged.shape):
+        raise ValueError(
+            f"it has {len(unchanged)} spatial axes, but {name}={target!r} has "
+            f"{len(values)}. Give one value for each spatial axis, and none for bands."
+        )
+    return np.where(np.isnan(values), unchanged, values)
+
+
+def _interpolate(values: Array, grid: _Grid, order: int, mode: str) -> Array:
+    """Sample as `skimage.transform.resize` does, but on a grid that lies anywhere."""
+    # Midway between two pixels, the nearest is the later one, whatever the rounding.
+    offset = grid.offset + (_ROUNDING if order == 0 else 0)
+    resampled: Array = ndimage.affine_transform(
+        values, grid.step, offset, tuple(grid.shape), order=order, mode=mode
+    )
+    return resampled
+
+
+def _stays_whole(pixels: Array) -> bool:
+    """Say whether these are whole numbers, other than floats that may be fractions.
+
+    Rounding those keeps 8-bit values recognizable to `value_range="auto"`.
+    """
+    if pixels.dtype.kind != "f":
+        return True
+    return bool(np.abs(pixels).max() > 1 and (pixels == np.floor(pixels)).all())
+
+
+def _extend_outwards(pixels: Array, inside: Array) -> Array:
+    """Give each pixel outside the ROI the value of the nearest one inside."""
+    if not inside.any():
+        return np.zeros_like(pixels)
+    nearest = ndimage.distance_transform_edt(
+        ~inside, return_distances=False, return_indices=True
+    )
+    extended: Array = pixels[tuple(nearest)]
+    return extended
