@@ -1,0 +1,299 @@
+"""Local binary patterns."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import product
+from numbers import Integral
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from sktexture._core.jit import kernel
+from sktexture._core.params import check_option, check_positive
+from sktexture._core.types import Array
+from sktexture.base import Descriptor
+from sktexture.descriptors._circle import Circle, make_circle
+from sktexture.descriptors._lbp_codes import MOST_POINTS, least_rotations
+from sktexture.descriptors._lbp_counting import (
+    ORIENTED,
+    TABLE,
+    UNIFORM,
+    count_completed,
+    count_extended,
+    count_signs,
+    sum_distances,
+    sum_variances,
+)
+from sktexture.descriptors._median import median_filter
+from sktexture.descriptors._strips import add_parts, doubles, means, name_number
+from sktexture.images._batch import Batch
+
+__all__ = ["LBP"]
+
+_METHODS = (
+    "uniform",
+    "nri_uniform",
+    "default",
+    "ror",
+    "var",
+    "completed",
+    "median_robust",
+)
+# "default" and "ror" need a table of all 2 ** n_points codes.
+_MOST_TABLED_POINTS = 16
+_LARGEST_MEDIAN_RADIUS = 32
+# Values closer than this share of an image's largest magnitude are tied.
+_DOUBLE_SLACK, _SINGLE_SLACK = 2.0**-44, 2.0**-23
+
+
+class LBP(Descriptor):
+    """Histograms of local binary patterns.
+
+    Each point on a circle round a pixel gives a bit: 1 if its interpolated value
+    reaches the centre's. The features are the shares of the codes, among the pixels
+    whose whole circle is inside the ROI. Values that differ by rounding alone are tied,
+    so the codes do not change with an image's brightness, contrast or dtype.
+
+    Parameters
+    ----------
+    n_points : int or sequence of int, default=8
+        The points on each circle, from 2 to 32; at most 16 for "default" and "ror".
+    radius : float or sequence of float, default=1
+        The radius in pixels. Several radii give a block of columns each.
+    method : str, default="uniform"
+        With P points, the columns of one circle are:
+
+        - "uniform": P + 2, for the number of ones if they form one run, or else P + 1.
+        - "nri_uniform": P (P - 1) + 3, which also tell the rotations of a run apart.
+        - "default": 2 ** P, for the basic codes.
+        - "ror": one for each code that no rotation lowers (36 for 8 points).
+        - "var": the mean and standard deviation of the variance round the circle.
+        - "completed": 2 (P + 2) ** 2, for sign, magnitude and centre codes jointly.
+        - "median_robust": as many, for neighbour, radial and centre codes of local
+          medians. Radii must rise, to at most 32; its authors use (2, 4, 6, 8).
+
+        All but "nri_uniform" and "default" are invariant to rotation. The first four
+        are numbered as in scikit-image.
+    channels : {"auto", "each"}, default="auto"
+        "auto" reads RGB as its luminance; "each" describes red, green and blue apart.
+    slices : {None, "mean"}, default=None
+        Volumes need "mean", which averages the features of the slices.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Attributes
+    ----------
+    circles_ : list of (int, float)
+        The points and the radius of each block of columns.
+
+    References
+    ----------
+    T. Ojala, M. Pietikäinen and T. Mäenpää, "Multiresolution gray-scale and rotation
+    invariant texture classification with local binary patterns", IEEE Transactions on
+    Pattern Analysis and Machine Intelligence 24(7), 2002.
+
+    Z. Guo, L. Zhang and D. Zhang, "A completed modeling of local binary pattern
+    operator for texture classification", IEEE Transactions on Image Processing 19(6),
+    2010.
+
+    L. Liu, S. Lao, P. W. Fieguth, Y. Guo, X. Wang and M. Pietikäinen, "Median robust
+    extended local binary pattern for texture classification", IEEE Transactions on
+    Image Processing 25(3), 2016.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.descriptors import LBP
+    >>> ramp = np.tile(np.arange(5), (5, 1))
+    >>> LBP().fit_transform([ramp])
+    array([[0., 0., 0., 0., 0., 1., 0., 0., 0., 0.]])
+    >>> LBP(n_points=(8, 16), radius=(1, 2)).fit([ramp]).get_feature_names_out()[10]
+    'lbp_uniform_0_p16_r2'
+    """
+
+    _takes_volumes = False
+
+    def __init__(
+        self,
+        n_points: int | Sequence[int] = 8,
+        radius: float | Sequence[float] = 1,
+        method: str = "uniform",
+        *,
+        channels: str = "auto",
+        slices: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_points = n_points
+        self.radius = radius
+        self.method = method
+        self.channels = channels
+        self.slices = slices
+        self.n_jobs = n_jobs
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_option(self.method, "method", _METHODS)
+        self._check_circles()
+
+    def _check_circles(self) -> list[tuple[int, float]]:
+        counts, radii = (
+            list(value) if np.iterable(value) else [value]
+            for value in (self.n_points, self.radius)
+        )
+        tabled = self.method in ("default", "ror")
+        most = _MOST_TABLED_POINTS if tabled else MOST_POINTS
+        for count in counts:
+            name = f"For method={self.method!r}, n_points"
+            check_scalar(count, name, Integral, min_val=2, max_val=most)
+        for radius in radii:
+            check_positive(radius, "radius")
+        if len(counts) == 1:
+            counts *= len(radii)
+        elif len(radii) == 1:
+            radii *= len(counts)
+        circles = list(zip(map(int, counts), map(float, radii), strict=False))
+        if not 0 < len(set(circles)) == len(counts) == len(radii):
+            raise ValueError(
+                "n_points and radius must pair up into different circles, such as "
+                f"(8, 16) with (1, 2); got {self.n_points!r} and {self.radius!r}."
+            )
+        if self.method == "median_robust" and (
+            radii != sorted(set(radii)) or radii[-1] > _LARGEST_MEDIAN_RADIUS
+        ):
+            raise ValueError(
+                'method="median_robust" needs radii that rise, to at most '
+                f"{_LARGEST_MEDIAN_RADIUS}, such as (2, 4, 6, 8); got {self.radius!r}."
+            )
+        return circles
+
+    def _learn(self, survey: Array | None) -> None:
+        self.circles_ = self._check_circles()
+
+    def _feature_names(self) -> Iterator[str]:
+        for n_points, radius in self.circles_:
+            for code in _name_codes(self.method, n_points):
+                yield f"lbp_{self.method}_{code}_p{n_points}_r{name_number(radius)}"
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        values = doubles(batch)
+        slacks = _slacks(values, batch)
+        if self.method == "median_robust":
+            return np.hstack(list(_median_robust(values, batch, self.circles_, slacks)))
+        blocks = []
+        for n_points, radius in self.circles_:
+            circle = make_circle(n_points, radius)
+            if self.method == "var":
+                blocks.append(_variances(values, batch, circle))
+            elif self.method == "completed":
+                blocks.append(_completed(values, batch, circle, slacks))
+            else:
+                blocks.append(_signs(values, batch, circle, slacks, self.method))
+        return np.hstack(blocks)
+
+
+def _name_codes(method: str, n_points: int) -> Sequence[object]:
+    """Return what tells the columns of one circle apart."""
+    uniform = range(n_points + 2)
+    if method in ("completed", "median_robust"):
+        pattern = "s{}_m{}_c{}" if method == "completed" else "n{}_d{}_c{}"
+        return [pattern.format(*codes) for codes in product(uniform, uniform, (0, 1))]
+    if method == "ror":
+        return list(least_rotations(n_points)[0])
+    return {
+        "uniform": uniform,
+        "nri_uniform": range(n_points * (n_points - 1) + 3),
+        "default": range(1 << n_points),
+        "var": ("mean", "std"),
+    }[method]
+
+
+def _slacks(values: Array, batch: Batch) -> Array:
+    """Return how far apart two values of each image can be by rounding alone."""
+    pixels = batch.pixels()
+    if pixels.dtype.kind == "u":
+        return np.full(batch.n_samples, _DOUBLE_SLACK * 256.0**pixels.itemsize)
+    slacks = np.empty(batch.n_samples)
+    fraction_slack = _SINGLE_SLACK if pixels.dtype == np.float32 else _DOUBLE_SLACK
+    _scale_slacks(values, batch.starts, fraction_slack, slacks)
+    return slacks
+
+
+@kernel
+def _scale_slacks(
+    values: Array, starts: Array, fraction_slack: float, slacks: Array
+) -> None:
+    for sample in range(len(slacks)):
+        image = values[starts[sample] : starts[sample + 1]]
+        # The bits of magnitudes sort as the magnitudes do, in a loop that vectorizes.
+        largest, fractions = 0, False
+        for index in range(len(image)):
+            size = 0.0 if np.isnan(image[index]) else abs(image[index])
+            largest = max(largest, np.float64(size).view(np.int64))
+            fractions |= size != np.floor(size)
+        share = fraction_slack if fractions else _DOUBLE_SLACK
+        slacks[sample] = share * np.int64(largest).view(np.float64)
+
+
+def _shares(counts: Array) -> Array:
+    """Drop the bin of the circles that leave the ROI, and divide by the rest."""
+    counts = counts[:, :-1]
+    with np.errstate(invalid="ignore"):
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
+
+def _signs(
+    values: Array, batch: Batch, circle: Circle, slacks: Array, method: str
+) -> Array:
+    n_points = len(circle.bounds)
+    binning = {"uniform": UNIFORM, "nri_uniform": ORIENTED}.get(method, TABLE)
+    n_bins = len(_name_codes(method, n_points))
+    table = least_rotations(n_points)[1] if method == "ror" else np.arange(n_bins)
+    layout = batch.starts, batch.shapes
+    count = partial(
+        count_signs, values, *layout, circle, slacks, binning, table, n_bins
+    )
+    return _shares(add_parts(count, batch.n_threads))
+
+
+def _averages(totals: Array) -> Array:
+    """Divide each row's sums by the count that comes before them."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(totals[:, 1:] / totals[:, :1])
+
+
+def _variances(values: Array, batch: Batch, circle: Circle) -> Array:
+    add = partial(sum_variances, values, batch.starts, batch.shapes, circle)
+    mean, mean_square = _averages(add_parts(add, batch.n_threads)).T
+    return np.stack([mean, np.sqrt(np.maximum(mean_square - mean**2, 0))], axis=1)
+
+
+def _completed(values: Array, batch: Batch, circle: Circle, slacks: Array) -> Array:
+    circles = values, batch.starts, batch.shapes, circle
+    distances = _averages(add_parts(partial(sum_distances, *circles), batch.n_threads))
+    levels = means(values, batch.starts), distances.ravel()
+    count = partial(count_completed, *circles, slacks, *levels)
+    return _shares(add_parts(count, batch.n_threads))
+
+
+def _median_robust(
+    values: Array, batch: Batch, circles: Sequence[tuple[int, float]], slacks: Array
+) -> Iterator[Array]:
+    # Rising radii never return to a window, so only the latest medians are kept.
+    medians = lru_cache(1)(partial(median_filter, values, batch))
+    centres = inner = medians(1)
+    inner_radius, levels = 0.0, means(centres, batch.starts)
+    for n_points, radius in circles:
+        outer = medians(math.ceil(radius / 2))
+        count = partial(
+            count_extended,
+            (centres, inner, outer),
+            batch.starts,
+            batch.shapes,
+            make_circle(n_points, inner_radius),
+            make_circle(n_points, radius),
+            slacks,
+            levels,
+        )
+        yield _shares(add_parts(count, batch.n_threads))
+        inner, inner_radius = outer, radius
