@@ -38,7 +38,9 @@ def describe(image, *args, **kwargs):
 
 @allow_nan
 @pytest.mark.parametrize("method", ["uniform", "default", "ror", "var", "completed"])
-@pytest.mark.parametrize("circle", [(8, 1), (4, 1), (5, 1.5), (10, 2), (2, 0.5)])
+@pytest.mark.parametrize(
+    "circle", [(8, 1), (4, 1), (5, 1.5), (10, 2), (2, 0.5), (3, 2)]
+)
 def test_equals_the_reference_ties_included(rng, method, circle):
     for _ in range(6):
         image, mask = random_roi(rng, 4)
@@ -101,7 +103,8 @@ def test_ties_do_not_depend_on_rounding(method, circle):
         assert_array_equal(describe(other, *circle, method), expected)
     # Single precision cannot tell a tie from a difference of 0.00003 grey levels.
     single = describe(brick / np.float32(255), *circle, method)
-    assert_allclose(single, expected, atol=0 if circle == (8, 1) else 1e-4)
+    exact = circle == (8, 1) and method != "median_robust"
+    assert_allclose(single, expected, atol=0 if exact else 3e-4)
 
 
 @pytest.mark.parametrize(

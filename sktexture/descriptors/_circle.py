@@ -1,6 +1,5 @@
 """The points of a circle round a pixel, and their interpolated values."""
 
-import math
 from functools import cache
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from sktexture._core.jit import kernel, summing_kernel
 from sktexture._core.types import Array
-from sktexture.descriptors._strips import at
+from sktexture.descriptors._strips import Reach, at
 
 
 class Circle(NamedTuple):
@@ -16,7 +15,7 @@ class Circle(NamedTuple):
 
     bounds: Array  # (points, 4): the top and bottom row, the left and right column
     fractions: Array  # (points, 2): how far down, and how far across
-    reach: int
+    reach: Reach
 
 
 class Point(NamedTuple):
@@ -32,9 +31,10 @@ def make_circle(n_points: int, radius: float) -> Circle:
     angles = 2 * np.pi * np.arange(n_points) / n_points
     # Rounding, as in scikit-image, puts the points on the axes exactly on pixels.
     points = np.round(radius * np.stack([-np.sin(angles), np.cos(angles)], 1), 5)
-    bounds = np.stack([np.floor(points), np.ceil(points)], axis=2).reshape(-1, 4)
-    reach = math.ceil(round(radius, 5))
-    return Circle(bounds.astype(np.int64), points - np.floor(points), reach)
+    lows, highs = np.floor(points).astype(np.int64), np.ceil(points).astype(np.int64)
+    (up, left), (down, right) = (-lows.min(0)).tolist(), highs.max(0).tolist()
+    bounds = np.stack([lows, highs], axis=2).reshape(-1, 4)
+    return Circle(bounds, points - lows, (up, down, left, right))
 
 
 @kernel

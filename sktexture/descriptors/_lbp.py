@@ -26,7 +26,14 @@ from sktexture.descriptors._lbp_counting import (
     sum_variances,
 )
 from sktexture.descriptors._median import median_filter
-from sktexture.descriptors._strips import add_parts, doubles, means, name_number
+from sktexture.descriptors._strips import (
+    add_parts,
+    averages,
+    deviations,
+    doubles,
+    means,
+    name_number,
+)
 from sktexture.images._batch import Batch
 
 __all__ = ["LBP"]
@@ -229,7 +236,7 @@ def _scale_slacks(
         largest, fractions = 0, False
         for index in range(len(image)):
             size = 0.0 if np.isnan(image[index]) else abs(image[index])
-            largest = max(largest, np.float64(size).view(np.int64))
+            largest = max(largest, int(np.float64(size).view(np.int64)))
             fractions |= size != np.floor(size)
         share = fraction_slack if fractions else _DOUBLE_SLACK
         slacks[sample] = share * np.int64(largest).view(np.float64)
@@ -256,21 +263,15 @@ def _signs(
     return _shares(add_parts(count, batch.n_threads))
 
 
-def _averages(totals: Array) -> Array:
-    """Divide each row's sums by the count that comes before them."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(totals[:, 1:] / totals[:, :1])
-
-
 def _variances(values: Array, batch: Batch, circle: Circle) -> Array:
     add = partial(sum_variances, values, batch.starts, batch.shapes, circle)
-    mean, mean_square = _averages(add_parts(add, batch.n_threads)).T
-    return np.stack([mean, np.sqrt(np.maximum(mean_square - mean**2, 0))], axis=1)
+    mean, mean_square = averages(add_parts(add, batch.n_threads)).T
+    return np.stack([mean, deviations(mean, mean_square)], axis=1)
 
 
 def _completed(values: Array, batch: Batch, circle: Circle, slacks: Array) -> Array:
     circles = values, batch.starts, batch.shapes, circle
-    distances = _averages(add_parts(partial(sum_distances, *circles), batch.n_threads))
+    distances = averages(add_parts(partial(sum_distances, *circles), batch.n_threads))
     levels = means(values, batch.starts), distances.ravel()
     count = partial(count_completed, *circles, slacks, *levels)
     return _shares(add_parts(count, batch.n_threads))

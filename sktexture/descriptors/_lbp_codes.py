@@ -46,7 +46,7 @@ def uniform_bin(code: int, n_points: int) -> int:
 
 @kernel
 def oriented_bin(code: int, n_points: int) -> int:
-    """Number the uniform codes by length and rotation, as scikit-image does."""
+    """Return scikit-image's number for a run's length and rotation."""
     starts, ones = _run_starts(code, n_points), _count_ones(code)
     all_ones = n_points * (n_points - 1) + 1
     if starts == 0:

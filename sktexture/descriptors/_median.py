@@ -59,15 +59,15 @@ def _filter(
     n_parts: int,
     medians: Array,
 ) -> None:
-    side = 2 * reach + 1
+    side, margins = 2 * reach + 1, (reach, reach, reach, reach)
     window = make_strips(side * side, _STRIP)
     for sample in range(len(shapes)):
         _, height, width = shapes[sample]
-        begin, end = centre_span(height, width, reach, part, n_parts)
+        begin, end = centre_span(height, width, margins, part, n_parts)
         for first in range(begin, end, _STRIP):
             size, start = min(_STRIP, end - first), starts[sample] + first
             out = medians[start : start + size]
-            start_strip(out, first % width, width, reach, np.nan)
+            start_strip(out, first % width, width, margins, np.nan)
             for place in range(side * side):
                 source = start + (place // side - reach) * width + place % side - reach
                 for index in range(size):

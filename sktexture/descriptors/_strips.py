@@ -17,6 +17,9 @@ from sktexture.images._batch import Batch
 # Pixels handled at a time: enough to fill the vector units, few enough for the cache.
 STRIP = 512
 
+# How far a stencil goes from its centre: up, down, left and right.
+Reach = tuple[int, int, int, int]
+
 
 def doubles(batch: Batch) -> Array:
     """Return a one-band batch as new flat float64 values, with NaN outside the ROI."""
@@ -36,6 +39,17 @@ def add_parts(describe: Callable[[int, int], Array], n_threads: int) -> Array:
         lambda part: describe(part, n_threads), range(n_threads), n_threads
     )
     return sum(others, total)
+
+
+def averages(totals: Array) -> Array:
+    """Divide each row's sums by the count that comes before them."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(totals[:, 1:] / totals[:, :1])
+
+
+def deviations(mean: Array, mean_square: Array) -> Array:
+    """Return standard deviations, given the first two moments."""
+    return np.asarray(np.sqrt(np.maximum(mean_square - mean**2, 0)))
 
 
 def name_number(value: float) -> str:
@@ -73,13 +87,14 @@ def means(values: Array, starts: Array) -> Array:
 
 @kernel
 def centre_span(
-    height: int, width: int, reach: int, part: int, n_parts: int
+    height: int, width: int, reach: Reach, part: int, n_parts: int
 ) -> tuple[int, int]:
     """Return one part of the run from the first to the last centre that has room."""
-    if min(height, width) <= 2 * reach:
+    up, down, left, right = reach
+    if height <= up + down or width <= left + right:
         return 0, 0
-    first = reach * width + reach
-    length = height * width - 2 * first
+    first = up * width + left
+    length = (height - down) * width - right - first
     return first + length * part // n_parts, first + length * (part + 1) // n_parts
 
 
@@ -99,12 +114,13 @@ def make_strips(count: int, length: int) -> Array:
 
 @kernel
 def start_strip(
-    strip: Array, column: int, width: int, reach: int, outside: float
+    strip: Array, column: int, width: int, reach: Reach, outside: float
 ) -> None:
     """Fill a strip with 0, but with `outside` where a stencil would leave its row."""
     for index in range(len(strip)):
         strip[index] = 0
-    for row_start in range(-column, len(strip) + reach, width):
-        stop = min(row_start + reach, len(strip))
-        for index in range(max(row_start - reach, 0), stop):
+    _, _, left, right = reach
+    for row_start in range(-column, len(strip) + right, width):
+        stop = min(row_start + left, len(strip))
+        for index in range(max(row_start - right, 0), stop):
             strip[index] = outside

@@ -1,0 +1,260 @@
+"""Gabor energies."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from numbers import Integral, Real
+
+import numpy as np
+from skimage import filters
+from sklearn.utils import check_scalar
+
+from sktexture._core.jit import summing_kernel
+from sktexture._core.params import check_features, check_option, check_positive
+from sktexture._core.types import Array
+from sktexture.base import Descriptor
+from sktexture.descriptors._directions import combine, suffixes
+from sktexture.descriptors._strips import (
+    STRIP,
+    add_parts,
+    at,
+    averages,
+    centre_span,
+    deviations,
+    doubles,
+    make_strips,
+    means,
+    name_number,
+    start_strip,
+)
+from sktexture.images._batch import Batch
+
+__all__ = ["Gabor"]
+
+_KNOWN = ("mean", "std", "energy")
+_MOST_ORIENTATIONS = 180
+# The widest envelope, in pixels; its filter is about 1,500 pixels across.
+_LARGEST_SIGMA = 256
+
+
+class Gabor(Descriptor):
+    """Statistics of the magnitudes of Gabor filter responses.
+
+    The filters are those of `skimage.filters.gabor_kernel`, and the ROI's mean is taken
+    away first, so that brightness does not leak in. A response counts only if the whole
+    filter is inside the ROI; at the default bandwidth it is 3.4 wavelengths across.
+    Columns run by frequency, then orientation, then feature.
+
+    Parameters
+    ----------
+    frequencies : float or sequence of float, default=(0.4, 0.25, 0.15)
+        In cycles a pixel, up to 0.5. The default's widest filter is 25 x 25.
+    n_orientations : int, default=4
+        The number of equally spaced directions in which the wave travels, from 0
+        degrees and anticlockwise on screen. Upright stripes respond at 0 degrees.
+    features : str or list of str, default=("mean", "std")
+        Any of the magnitude's "mean", "std" and "energy" (its mean square), or "all".
+    aggregate : {None, "mean", "mean_range"}, default=None
+        None gives columns for each orientation; the others give the mean, or the mean
+        and the range, over the orientations, which depend little on rotation.
+    bandwidth : float, default=1
+        In octaves. A wider band gives a smaller filter.
+    channels : {"auto", "each"}, default="auto"
+        "auto" reads RGB as its luminance; "each" describes red, green and blue apart.
+    slices : {None, "mean"}, default=None
+        Volumes need "mean", which averages the features of the slices.
+    n_jobs : int, optional
+        The number of threads; -1 for every core.
+
+    Attributes
+    ----------
+    frequencies_ : list of float
+        The frequencies, in the order of the columns.
+    features_ : list of str
+        The features computed for each filter.
+
+    References
+    ----------
+    B. S. Manjunath and W. Y. Ma, "Texture features for browsing and retrieval of image
+    data", IEEE Transactions on Pattern Analysis and Machine Intelligence 18(8), 1996.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktexture.descriptors import Gabor
+    >>> upright_stripes = np.tile([0, 1, 2, 1], (32, 8))
+    >>> gabor = Gabor(frequencies=0.25, features="mean")
+    >>> gabor.fit_transform([upright_stripes]).round(1)
+    array([[0.5, 0. , 0. , 0. ]])
+    >>> gabor.get_feature_names_out()[1]
+    'gabor_mean_f0p25_a45'
+    """
+
+    _takes_volumes = False
+
+    def __init__(
+        self,
+        frequencies: float | Sequence[float] = (0.4, 0.25, 0.15),
+        n_orientations: int = 4,
+        features: str | Sequence[str] = ("mean", "std"),
+        aggregate: str | None = None,
+        *,
+        bandwidth: float = 1,
+        channels: str = "auto",
+        slices: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.frequencies = frequencies
+        self.n_orientations = n_orientations
+        self.features = features
+        self.aggregate = aggregate
+        self.bandwidth = bandwidth
+        self.channels = channels
+        self.slices = slices
+        self.n_jobs = n_jobs
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_scalar(
+            self.n_orientations,
+            "n_orientations",
+            Integral,
+            min_val=1,
+            max_val=_MOST_ORIENTATIONS,
+        )
+        check_features(self.features, _KNOWN, {})
+        check_option(self.aggregate, "aggregate", (None, "mean", "mean_range"))
+        check_positive(self.bandwidth, "bandwidth")
+        self._check_frequencies()
+
+    def _check_frequencies(self) -> list[float]:
+        given = np.ravel(self.frequencies).tolist()
+        valid = all(isinstance(one, Real) and 0 < float(one) <= 0.5 for one in given)
+        if not given or not valid or len(set(given)) < len(given):
+            raise ValueError(
+                "frequencies must be different numbers above 0 and up to 0.5, in "
+                f"cycles a pixel (1 / wavelength); got {self.frequencies!r}."
+            )
+        spread = math.sqrt(math.log(2) / 2) / math.tanh(
+            self.bandwidth * math.log(2) / 2
+        )
+        if spread / (math.pi * min(given)) > _LARGEST_SIGMA:
+            raise ValueError(
+                f"A frequency of {min(given):g} at bandwidth={self.bandwidth:g} needs "
+                "a filter over 1,500 pixels across. Raise either, or use Resize."
+            )
+        return list(map(float, given))
+
+    def _learn(self, survey: Array | None) -> None:
+        self.frequencies_ = self._check_frequencies()
+        self.features_ = check_features(self.features, _KNOWN, {})
+
+    def _angles(self) -> list[float]:
+        return [180 * turn / self.n_orientations for turn in range(self.n_orientations)]
+
+    def _feature_names(self) -> Iterator[str]:
+        angles = [f"a{name_number(round(angle, 1))}" for angle in self._angles()]
+        for frequency in self.frequencies_:
+            for suffix in suffixes(angles, self.aggregate):
+                for feature in self.features_:
+                    yield f"gabor_{feature}_f{name_number(frequency)}{suffix}"
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        values = doubles(batch)
+        values -= means(values, batch.starts).repeat(batch.sizes)
+        statistics = []
+        for frequency in self.frequencies_:
+            for angle in self._angles():
+                taps = _factors(frequency, angle, self.bandwidth)
+                add = partial(_sum_magnitudes, values, batch.starts, batch.shapes, taps)
+                mean, energy = averages(add_parts(add, batch.n_threads)).T
+                statistics.append([mean, deviations(mean, energy), energy])
+        chosen = [_KNOWN.index(feature) for feature in self.features_]
+        features = np.transpose(statistics, (2, 0, 1))[..., chosen]
+        return combine(features, len(self.frequencies_), self.aggregate)
+
+
+@lru_cache(1024)
+def _factors(frequency: float, angle: float, bandwidth: float) -> Array:
+    """Return the column and the row whose product is a filter, from the centre on.
+
+    The other halves are their conjugates.
+    """
+    whole = filters.gabor_kernel(frequency, -math.radians(angle), bandwidth)
+    middle = len(whole) // 2
+    quarter = whole[middle:, middle:]
+    return np.array([quarter[:, 0], quarter[0] / quarter[0, 0]])
+
+
+@summing_kernel
+def _sum_magnitudes(
+    values: Array, starts: Array, shapes: Array, taps: Array, part: int, n_parts: int
+) -> Array:
+    """Return the number of responses, and the sums of their magnitudes and squares."""
+    totals = np.zeros((len(shapes), 3))
+    reach = taps.shape[1] - 1
+    margins = reach, reach, reach, reach
+    strips = make_strips(4, STRIP + 8 * reach)
+    for sample in range(len(shapes)):
+        image = values[starts[sample] : starts[sample + 1]]
+        _, height, width = shapes[sample]
+        begin, end = centre_span(height, width, margins, part, n_parts)
+        for first in range(begin, end, STRIP):
+            size = min(STRIP, end - first)
+            # The columns are filtered a little past both ends, for the row's sake.
+            even, odd = strips[0][: size + 2 * reach], strips[1][: size + 2 * reach]
+            _filter_columns(image, first - reach, width, taps[0], even, odd)
+            real, imaginary = strips[2][:size], strips[3][:size]
+            start_strip(real, first % width, width, margins, np.nan)
+            _filter_row(even, odd, taps[1], real, imaginary)
+            count, total, total_square = 0, 0.0, 0.0
+            for index in range(size):
+                square = real[index] ** 2 + imaginary[index] ** 2
+                count += not np.isnan(square)
+                square = square if square > 0 else 0.0
+                total += math.sqrt(square)
+                total_square += square
+            totals[sample, 0] += count
+            totals[sample, 1] += total
+            totals[sample, 2] += total_square
+    return totals
+
+
+@summing_kernel
+def _filter_columns(
+    image: Array, first: int, width: int, taps: Array, even: Array, odd: Array
+) -> None:
+    """Filter real pixels up and down; the two at one distance share a tap."""
+    centre = taps[0].real
+    for index in range(len(even)):
+        even[index], odd[index] = centre * at(image, first + index), 0.0
+    for step in range(1, len(taps)):
+        cosine, sine = taps[step].real, taps[step].imag
+        for index in range(len(even)):
+            after = at(image, first + step * width + index)
+            before = at(image, first - step * width + index)
+            even[index] += cosine * (after + before)
+            odd[index] += sine * (after - before)
+
+
+@summing_kernel
+def _filter_row(
+    even: Array, odd: Array, taps: Array, real: Array, imaginary: Array
+) -> None:
+    """Filter the complex values `even + i odd` along the row, whose middle tap is 1."""
+    reach = len(taps) - 1
+    for index in range(len(real)):
+        real[index] += at(even, reach + index)
+        imaginary[index] = at(odd, reach + index)
+    for step in range(1, len(taps)):
+        cosine, sine = taps[step].real, taps[step].imag
+        for index in range(len(real)):
+            after, before = reach + step + index, reach - step + index
+            even_after, even_before = at(even, after), at(even, before)
+            odd_after, odd_before = at(odd, after), at(odd, before)
+            real[index] += cosine * (even_after + even_before) - sine * (
+                odd_after - odd_before
+            )
+            imaginary[index] += cosine * (odd_after + odd_before) + sine * (
+                even_after - even_before
+            )
