@@ -11,8 +11,9 @@ from scipy import ndimage
 from sktexture._core.params import check_option
 from sktexture._core.types import Array
 from sktexture.base import ImageTransformer
+from sktexture.images._masks import bounding_box
 from sktexture.images._output import uncrop
-from sktexture.images._sample import Image, bounding_box
+from sktexture.images._sample import Image
 
 __all__ = ["Resize"]
 
