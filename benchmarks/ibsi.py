@@ -79,7 +79,10 @@ def on_tiles():
     ]:
         peer = pictologics(levels, family)
         if peer:
-            ours, theirs = step.fit_transform(X)[:, columns or slice(None)], values(peer())
+            ours, theirs = (
+                step.fit_transform(X)[:, columns or slice(None)],
+                values(peer()),
+            )
             shared = PICTOLOGICS_PAIRS if family == "glcm" else slice(None)
             np.testing.assert_allclose(ours[:, shared], theirs[:, shared], 1e-6, 1e-9)
         yield compare(

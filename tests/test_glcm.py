@@ -203,3 +203,19 @@ def test_the_wide_counts_of_huge_volumes_give_the_same(monkeypatch):
         _glcm_counting, "_empty_matrix", lambda top, _: allocate(top, 2**32)
     )
     assert_allclose(glcm.transform(X), expected)
+
+
+@pytest.mark.parametrize("n_levels", [4, 200])
+def test_ragged_ends_of_long_rows_equal_the_reference(rng, n_levels):
+    shape = 3, 9, 45
+    begins, stops = rng.integers(0, 46, (2, *shape[:2], 1))
+    mask = (begins < np.arange(45)) & (np.arange(45) <= stops)
+    volume = rng.integers(0, n_levels, shape)
+    steps = [(0, 0, 1), (0, 2, -9), (1, -1, 3), (1, 0, -20), (2, 1, 0)]
+    glcm = on_levels(n_levels, offsets=steps, aggregate=None)
+    row = glcm.fit_transform([ROI(volume, mask, spacing=(1, 1, 1))])[0]
+    expected = [
+        reference.describe((volume + 1) * mask, n_levels, [step], glcm.features_)
+        for step in steps
+    ]
+    assert_features_equal(row, np.concatenate(expected))

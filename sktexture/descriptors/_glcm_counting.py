@@ -18,6 +18,9 @@ _BLOCK = 2048
 # where a matrix is small beside the image, they take turns among several copies of it.
 _COPIES = 4
 _MOST_CELLS_COPIED = 130**2
+# A round ROI's rows are counted from its first pixel to its last, in whole strips of
+# this many pairs, whose loops the processor can predict.
+_STRIP = 8
 
 
 def describe_pairs(
@@ -43,8 +46,11 @@ def cooccurrence_matrix(image: Array, shape: Array, steps: Array) -> Array:
     stride = int(image.max()) + 1
     counts = _empty_matrix(stride - 1, len(image) * len(steps))
     block = np.empty(_BLOCK + shape[2], np.uint32)
+    spans = _row_spans(image, shape[2])
     for step in steps:
-        _count_pairs(image, shape, step, stride, 0, block, counts, counts[:0], -1)
+        _count_pairs(
+            image, shape, spans, step, stride, 0, block, counts, counts[:0], -1
+        )
     cells = np.flatnonzero(counts)
     difference, low = np.divmod(cells, stride)
     half = np.zeros((stride, stride), np.int64)
@@ -89,6 +95,7 @@ def _describe_pairs(
         searched = len(image) * steps.shape[1] > stride * stride
         copied = searched and stride * stride <= _MOST_CELLS_COPIED
         copy_size = stride * stride if copied else 0
+        spans = _row_spans(image, shapes[sample, 2])
 
         for matrix in range(len(steps)):
             n_occupied = -1 if searched else 0
@@ -96,6 +103,7 @@ def _describe_pairs(
                 n_occupied = _count_pairs(
                     image,
                     shapes[sample],
+                    spans,
                     steps[matrix, step],
                     stride,
                     copy_size,
@@ -140,9 +148,29 @@ def _describe_pairs(
 
 
 @kernel
+def _row_spans(image: Array, width: int) -> Array:
+    """Return the column at which the ROI begins in each row, and where it stops.
+
+    There are none if little would be skipped: rows are short, or the corner is inside.
+    """
+    worthwhile = width > 4 * _STRIP and image[0] == 0
+    spans = np.empty((len(image) // width * worthwhile, 2), np.int64)
+    for line in range(len(spans)):
+        start = line * width
+        begin, stop = 0, width
+        while begin < stop and image[np.uint64(start + begin)] == 0:
+            begin += 1
+        while begin < stop and image[np.uint64(start + stop - 1)] == 0:
+            stop -= 1
+        spans[line, 0], spans[line, 1] = begin, stop
+    return spans
+
+
+@kernel
 def _count_pairs(
     image: Array,
     shape: Array,
+    spans: Array,
     step: Array,
     stride: int,
     copy_size: int,
@@ -157,14 +185,14 @@ def _count_pairs(
     if n_columns <= 0:
         return n_occupied
     jump = (step[0] * height + step[1]) * width + step[2]
-    corner = max(0, -step[1]) * width + max(0, -step[2])
     rows_a_block = _BLOCK // width + 1
-    row_length = np.uint64(n_columns)
+    top, left = max(0, -step[1]), max(0, -step[2])
 
     for plane in range(depth - step[0]):
         for first_row in range(0, n_rows, rows_a_block):
             rows = min(rows_a_block, n_rows - first_row)
-            first = (plane * height + first_row) * width + corner
+            first_line = plane * height + first_row + top
+            first = first_line * width + left
             here, there = image[first:], image[first + jump :]
             # One long vector loop, which runs on over the ends of the rows.
             for index in range((rows - 1) * width + n_columns):
@@ -174,7 +202,13 @@ def _count_pairs(
                 block[index] = copy + np.uint32(high - low) * np.uint32(stride) + low
 
             for row in range(rows):
-                start = np.uint64(row * width)
+                start, row_length = np.uint64(row * width), np.uint64(n_columns)
+                if len(spans):
+                    begin = max(0, spans[first_line + row, 0] - left)
+                    needed = max(0, spans[first_line + row, 1] - left - begin)
+                    length = min(n_columns, (needed + _STRIP - 1) // _STRIP * _STRIP)
+                    start += np.uint64(min(begin, n_columns - length))
+                    row_length = np.uint64(length)
                 if n_occupied < 0:
                     for pair in range(start, start + row_length):
                         counts[block[pair]] += 1
