@@ -1,55 +1,65 @@
 """A folder of images, with a subfolder for each class."""
 
-from pathlib import Path
+import warnings
 from typing import Any
 
 from sktexture._core.types import FilePath
 from sktexture.datasets._bunch import as_dataset
+from sktexture.datasets._listing import list_samples, some_of
 from sktexture.images._files import SUFFIXES
 from sktexture.images._output import object_array
 
 
-def load_folder(folder: FilePath, *, return_X_y: bool = False) -> Any:
+def load_folder(
+    folder: FilePath, *, masks: FilePath | None = None, return_X_y: bool = False
+) -> Any:
     """List the images in a folder that has a subfolder for each class.
 
-    No file is opened: the paths go into a pipeline as they are. Hidden files, and
-    files that are not images, are passed over.
+    No image is decoded: the paths go into a pipeline as they are. A sample is a file at
+    any depth, or a folder that holds a DICOM series. Hidden files, and files that are
+    not images, are passed over. Images beside the class folders get a warning.
 
     Parameters
     ----------
     folder : path
         The folder that holds the class folders.
+    masks : path, optional
+        A folder with a mask for every image, in the same subfolders or in none. A mask
+        has its image's name, with any suffix, and may end in ``_mask``.
     return_X_y : bool, default=False
         Whether to return ``(images, target)`` in place of a Bunch.
 
     Returns
     -------
     data : Bunch
-        With ``images`` (an array of paths, sorted), ``target`` (each one's class name)
-        and ``target_names``.
+        With ``images`` (an array of paths, sorted; with `masks`, of ROIs), ``target``
+        (each one's class name) and ``target_names``.
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> from sktexture.datasets import load_folder
-    >>> X, y = load_folder("tiles/", return_X_y=True)  # doctest: +SKIP
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     for name in ["wool/1.png", "cork/1.JPG", "cork/notes.txt"]:
+    ...         pathlib.Path(folder, name).parent.mkdir(exist_ok=True)
+    ...         pathlib.Path(folder, name).touch()
+    ...     X, y = load_folder(folder, return_X_y=True)
+    >>> y.tolist()
+    ['cork', 'wool']
     """
-    root = Path(folder).expanduser().absolute()
-    if not root.is_dir():
-        raise FileNotFoundError(
-            f"There is no folder {root}. Give the folder that holds a subfolder of "
-            "images for each class."
-        )
-    found = sorted(path.relative_to(root).parts for path in root.glob("*/**/*"))
-    names = [
-        parts
-        for parts in found
-        if parts[-1].lower().endswith(SUFFIXES)
-        and not any(part.startswith(".") for part in parts)
-    ]
-    if not names:
+    listing = list_samples(folder, masks)
+    classes = list(map(listing.class_of, range(len(listing.names))))
+    if not any(classes):
         raise ValueError(
-            f"{root} has no subfolders with images ({', '.join(SUFFIXES)}). Put each "
-            "class's images in a subfolder of its own."
+            f"{listing.root} has no subfolders with images ({', '.join(SUFFIXES)}). "
+            "Put each class's images in a subfolder of its own."
         )
-    paths = object_array([str(root.joinpath(*parts)) for parts in names])
-    return as_dataset(paths, [parts[0] for parts in names], return_X_y)
+    if not all(classes):
+        loose = [listing.names[index] for index, name in enumerate(classes) if not name]
+        warnings.warn(
+            f"Images that lie in {listing.root} itself have no class, and are left "
+            f"out: {some_of(loose)}. Move them into a class folder, or away.",
+            stacklevel=2,
+        )
+    samples = [listing.sample(index) for index, name in enumerate(classes) if name]
+    return as_dataset(object_array(samples), list(filter(None, classes)), return_X_y)

@@ -1,6 +1,5 @@
 """Read a DICOM file, or a folder that holds one series, as slices in order."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
@@ -72,6 +71,8 @@ def is_dicom(path: Path) -> bool:
     # Scanners name files by a counter or a UID, which ends in digits.
     if path.suffix[1:].strip("0123456789") or path.name.upper() == "DICOMDIR":
         return False
+    if not path.is_file():
+        return False
     with path.open("rb") as file:
         return has_dicom_mark(file.read(132))
 
@@ -85,20 +86,17 @@ def series_files(folder: FilePath) -> list[Path]:
     )
 
 
-def count_series(paths: Sequence[Path]) -> Counter[str | None]:
-    """Count the slices of each series; images with no position count under None."""
+def series_of(path: FilePath) -> str | None:
+    """Return the UID of a slice's series, "" for another image, None for no image."""
     pydicom = _import_pydicom()
-    tags = ["SOPClassUID", "SeriesInstanceUID", "ImagePositionPatient"]
-    counts: Counter[str | None] = Counter()
-    for path in paths:
-        try:
-            header = pydicom.dcmread(path, stop_before_pixels=True, specific_tags=tags)
-        except Exception:  # reading the sample will name the file and the cause
-            continue
-        if _is_image(header) and "SeriesInstanceUID" in header:
-            is_placed = header.get("ImagePositionPatient")
-            counts[header.SeriesInstanceUID if is_placed else None] += 1
-    return counts
+    tags = ["SOPClassUID", "SeriesInstanceUID", "ImagePositionPatient", "Rows"]
+    try:
+        header = pydicom.dcmread(path, stop_before_pixels=True, specific_tags=tags)
+        if not _is_image(header):
+            return "" if "Rows" in header else None
+        return str(header.SeriesInstanceUID) if header.ImagePositionPatient else ""
+    except Exception:  # it has no position, or reading it will name the fault
+        return ""
 
 
 def open_dicom(paths: Sequence[Path]) -> Scan:

@@ -1,0 +1,133 @@
+import unicodedata
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from sktexture import ROI
+from sktexture.datasets import load_folder
+from sktexture.descriptors import GLCM
+from tests.scans import SPACING, save_nifti, save_series
+from tests.support import blob, save_pngs, texture
+
+
+def touch(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+
+
+def relative(paths, root):
+    return [Path(path).relative_to(root).as_posix() for path in paths]
+
+
+def test_images_are_found_and_sorted_and_litter_is_not(tmp_path):
+    root = tmp_path / ".cache" / "set [1]"
+    images = [
+        "B/1.PNG",
+        "a/10.jpeg",
+        "a/2.TIF",
+        "a/deep.png/x.nii.gz",
+        "a b/é.bmp",
+        "木/1.gif",
+    ]
+    litter = [
+        *("README", "a/notes.txt", "a/Thumbs.db", "a/1.png.xml"),
+        *("a/.DS_Store", "a/._2.TIF", ".git/a.png", "a/.ipynb_checkpoints/1.png"),
+        *("__MACOSX/a/2.TIF", "$RECYCLE.BIN/1.png", "a/@eaDir/2.TIF/small.jpg"),
+    ]
+    touch(root, *litter, *images[::-1])
+    data = load_folder(root)
+    assert relative(data.images, root) == images
+    assert data.target.tolist() == ["B", "a", "a", "a", "a b", "木"]
+
+
+def test_images_that_are_left_out_get_a_warning(tmp_path):
+    touch(tmp_path, "a/1.png", "loose.png")
+    with pytest.warns(UserWarning, match=r"no class.*loose\.png"):
+        assert len(load_folder(tmp_path).images) == 1
+    (tmp_path / "loose.png").rename(tmp_path / "a" / "2.HEIC")
+    with pytest.warns(UserWarning, match=r"cannot be read.*a/2\.HEIC"):
+        assert len(load_folder(tmp_path).images) == 1
+
+
+def test_links_are_followed_but_not_in_a_circle(tmp_path):
+    root = tmp_path / "set"
+    touch(tmp_path, "set/a/1.png", "elsewhere/2.png")
+    (root / "b").symlink_to(tmp_path / "elsewhere")
+    (root / "a" / "up").symlink_to(root)
+    (root / "a" / "broken.png").symlink_to(tmp_path / "gone.png")
+    found = relative(load_folder(root).images, root)
+    assert found == ["a/1.png", "a/broken.png", "b/2.png"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "masks"),
+    [
+        ("masks", ["a/1.png", "a/é.v2.tif", "b/2.png", "b/unused.png"]),
+        (
+            "masks",
+            ["1_mask.png", unicodedata.normalize("NFD", "é.v2.png"), "2.JPG.png"],
+        ),
+        ("set/masks", ["a/1.png", "a/é.v2.png", "2.png"]),
+        ("set", ["a/1_mask.png", "a/é.v2-MASK.png", "b/2_mask.png"]),
+    ],
+)
+def test_masks_are_paired_by_name(tmp_path, folder, masks):
+    images = ["a/1.jpg", "a/é.v2.png", "b/2.JPG"]
+    touch(tmp_path / "set", *images)
+    touch(tmp_path / folder, *masks)
+    X, y = load_folder(tmp_path / "set", masks=tmp_path / folder, return_X_y=True)
+    assert relative([roi.image for roi in X], tmp_path / "set") == images
+    assert relative([roi.mask for roi in X], tmp_path / folder) == masks[:3]
+    assert y.tolist() == ["a", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("masks", "error", "message"),
+    [
+        (["a/1.png"], FileNotFoundError, "no mask for b/1.png"),
+        (["1.png"], ValueError, "fits both a/1.png and b/1.png"),
+        (["a/1.png", "a/1.tif", "b/1.png"], ValueError, "several masks.*a/1.tif"),
+        ([], FileNotFoundError, "no folder"),
+    ],
+)
+def test_missing_and_ambiguous_masks(tmp_path, masks, error, message):
+    touch(tmp_path / "set", "a/1.png", "b/1.png")
+    touch(tmp_path / "masks", *masks)
+    with pytest.raises(error, match=message):
+        load_folder(tmp_path / "set", masks=tmp_path / "masks")
+
+
+def test_paired_files_go_into_a_descriptor(rng, tmp_path):
+    images, masks = [texture(rng), texture(rng)], [blob(rng), blob(rng)]
+    save_pngs(images, tmp_path / "set" / "a")
+    save_pngs(masks, tmp_path / "masks")
+    X = load_folder(tmp_path / "set", masks=tmp_path / "masks").images
+    expected = GLCM().fit_transform(list(map(ROI, images, masks)))
+    assert_array_equal(GLCM().fit_transform(X), expected)
+
+
+def test_volumes_and_series_are_samples(rng, tmp_path):
+    root, shape = tmp_path / "set", (4, 12, 13)
+    volume, mask = texture(rng, shape).astype("i2"), blob(rng, shape).astype("u1")
+    for path in save_series(root / "ill" / "p1", volume):
+        path.rename(path.with_name(f"IM{path.stem}"))
+    save_nifti(root / "ill" / "p2.nii.gz", volume)
+    save_series(root / "well", volume)
+    (tmp_path / "masks").mkdir()
+    for name in ("p1", "p2", "well"):
+        save_nifti(tmp_path / "masks" / f"{name}.nii", mask)
+    X, y = load_folder(root, masks=tmp_path / "masks", return_X_y=True)
+    assert y.tolist() == ["ill", "ill", "well"]
+    table = GLCM().fit_transform([ROI(volume, mask, spacing=SPACING), *X])
+    assert_array_equal(table, table[[0] * 4])
+
+
+def test_slices_of_different_series_in_a_class_folder_are_a_sample_each(rng, tmp_path):
+    def regroup(index, dataset):
+        dataset.SeriesInstanceUID = f"1.2.{index // 2}"
+
+    save_series(tmp_path / "a", texture(rng, (4, 9, 9)).astype("i2"), regroup)
+    found = relative(load_folder(tmp_path).images, tmp_path)
+    assert found == [f"a/{index}.dcm" for index in range(4)]
