@@ -1,12 +1,12 @@
 """The `sktexture` command."""
 
 import argparse
-import sys
 import warnings
 from collections.abc import Sequence
 
 from sktexture._version import __version__
-from sktexture.cli import _search
+from sktexture.cli import _extract, _search
+from sktexture.cli._output import say
 
 __all__ = ["main"]
 
@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
-    for name, module in {"search": _search}.items():
+    for name, module in {"search": _search, "extract": _extract}.items():
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__
         )
@@ -28,16 +28,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
+            warnings.showwarning = lambda message, *_: say(f"warning: {message}")
             options.run(options)
     except (ValueError, OSError, ImportError) as error:
-        _say(f"error: {error}")
+        say(f"error: {error}")
         return 1
     except KeyboardInterrupt:
-        _say("interrupted")
+        say("interrupted")
         return 130
     return 0
-
-
-def _say(message: str) -> None:
-    print(f"sktexture: {message}", file=sys.stderr)
