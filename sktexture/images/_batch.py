@@ -31,6 +31,7 @@ class Batch(NamedTuple):
     sources: Sequence[Image] | None = None  # each one's own mask, spacing and place
     n_threads: int = 1  # how many threads are free to work within this batch
     n_levels: Array | None = None  # (samples,) once the values are grey levels
+    band: int = 0  # which band of its samples a one-band batch holds, if a step asks
 
     @property
     def n_samples(self) -> int:

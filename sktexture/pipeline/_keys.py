@@ -23,7 +23,7 @@ KEY = np.dtype("S16")
 
 _SCALARS = (str, bytes, int, float, complex, slice, np.generic, type(None))
 # What can change a result, beside sktexture itself.
-_LIBRARIES = ("numpy", "scipy", "scikit-image", "mahotas", "pillow", "imagecodecs")
+_LIBRARIES = ("numpy", "scipy", "scikit-image", "mahotas", "pillow", "tifffile")
 _FILE_BLOCK = 1 << 20
 
 
