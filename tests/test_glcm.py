@@ -207,11 +207,11 @@ def test_the_wide_counts_of_huge_volumes_give_the_same(monkeypatch):
 
 @pytest.mark.parametrize("n_levels", [4, 200])
 def test_ragged_ends_of_long_rows_equal_the_reference(rng, n_levels):
-    shape = 3, 9, 45
+    shape = 4, 12, 45
     begins, stops = rng.integers(0, 46, (2, *shape[:2], 1))
     mask = (begins < np.arange(45)) & (np.arange(45) <= stops)
     volume = rng.integers(0, n_levels, shape)
-    steps = [(0, 0, 1), (0, 2, -9), (1, -1, 3), (1, 0, -20), (2, 1, 0)]
+    steps = [(0, 0, 1), (0, 2, -9), (1, -1, 3), (1, 0, -20), (1, 1, 0)]
     glcm = on_levels(n_levels, offsets=steps, aggregate=None)
     row = glcm.fit_transform([ROI(volume, mask, spacing=(1, 1, 1))])[0]
     expected = [
