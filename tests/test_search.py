@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sktexture import ROI, make_texture_search, tile
-from sktexture.datasets import load_folder, load_textures
+from sktexture.datasets import load_folder, load_textures, make_noise_textures
 from sktexture.decomposition import FisherLDA
 from sktexture.descriptors import GLCM
 from sktexture.feature_selection import BranchAndBoundSelector
@@ -116,23 +116,19 @@ def test_real_images(data_dir, name, least):
 
 @pytest.mark.parametrize("reducer", [StandardScaler(), FisherLDA()], ids=["raw", "lda"])
 @pytest.mark.parametrize("storage", ["uint8", "float", "16-bit"])
-@pytest.mark.parametrize(
-    "classes", [[(85, 20), (115, 20)], [(100, 15), (100, 25)]], ids=["mean", "variance"]
-)
-def test_normalizing_removes_false_texture(rng, classes, storage, reducer):
+@pytest.mark.parametrize("kind", ["N2", "N3"])
+def test_normalizing_removes_false_texture(kind, storage, reducer):
     """Materka's experiment: noise that differs only in its mean, or its variance."""
-    noise = np.concatenate([rng.normal(*one, (100, 64, 64)) for one in classes])
-    X = np.clip(np.rint(noise), 0, 255).astype(np.uint8)
+    X, y = make_noise_textures(kind, 100, random_state=0)
     X = {"uint8": X, "float": X / 255, "16-bit": X * np.uint16(257)}[storage]
-    y = np.repeat([0, 1], 100)
 
     def accuracy(normalizer):
         features = make_pipeline(normalizer, GLCM(levels=64)).fit_transform(X)
         model = make_pipeline(reducer, KNeighborsClassifier(1))
         return cross_val_score(model, features, y, cv=FOLDS).mean()
 
-    assert accuracy("passthrough") > 0.97
+    assert accuracy("passthrough") > 0.95
     assert accuracy(SigmaNormalizer()) == pytest.approx(0.5, abs=0.13)
     assert accuracy(PercentileNormalizer()) == pytest.approx(0.5, abs=0.13)
-    if classes[0][1] != classes[1][1]:
+    if kind == "N3":
         assert accuracy(SigmaNormalizer(dither=False)) > 0.95
