@@ -242,6 +242,25 @@ def test_thumbnails_are_dropped_but_other_images_are_not(save_tiff, grey):
         load(save_tiff(grey[:7], append=True))
 
 
+def test_a_pyramid_must_be_marked_as_one(save, save_tiff, tmp_path, rng):
+    large = texture(rng, (128, 128))
+    for options in ({"ome": True}, {}):
+        with tifffile.TiffWriter(tmp_path / "a.tif", **options) as tiff:
+            tiff.write(large, subifds=1, tile=(16, 16))
+            tiff.write(large[::2, ::2], subfiletype=1, tile=(16, 16))
+        assert_reads_as(tmp_path / "a.tif", large)
+    half = PIL.Image.fromarray(large[:64, :64])
+    with pytest.raises(ValueError, match="unlike images"):
+        load(save(large, "a.tif", save_all=True, append_images=[half]))
+
+
+def test_pages_that_the_metadata_hides_are_not_dropped(save_tiff, grey):
+    save_tiff(grey, description="ImageJ=1.54\nimages=1\n", metadata=None)
+    path = save_tiff(grey, append="force", metadata=None)
+    with pytest.raises(ValueError, match="pages"):
+        load(path)
+
+
 @pytest.mark.parametrize("name", ["a.png", "a.gif", "a.webp"])
 def test_an_animation_is_refused(save, grey, name):
     path = save(grey, name, save_all=True, append_images=[PIL.Image.fromarray(~grey)])
@@ -263,7 +282,14 @@ def test_truncated_and_empty_files_are_named(save, rgb, suffix):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"imagej": True}, {"ome": True}, {"compression": "jpeg", "metadata": None}],
+    [
+        {},
+        {"imagej": True},
+        {"ome": True},
+        {"truncate": True},
+        {"imagej": True, "truncate": True},
+        {"compression": "jpeg", "metadata": None},
+    ],
 )
 def test_a_truncated_stack_is_not_read_as_a_shorter_one(rng, save_tiff, options):
     volume = texture(rng, (6, 20, 22))

@@ -2,11 +2,13 @@ import pickle
 
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from sktexture import ROI, rois_from_labels
 from sktexture.descriptors import GLCM
+from sktexture.preprocessing import SigmaNormalizer
 from tests.support import blob, save_pngs, texture
 
 
@@ -78,6 +80,26 @@ def test_what_counts_as_background():
         assert rois_from_labels(image, labels)[1].tolist() == [1]
     rois, ids = rois_from_labels(image, np.zeros((1, 3), int))
     assert (rois, ids.tolist()) == ([], [])
+
+
+def test_a_colour_image_is_not_taken_for_a_volume():
+    with pytest.raises(ValueError, match=r"the image has \(5, 6\)"):
+        rois_from_labels(np.ones((5, 6, 3)), np.ones((5, 6, 3), int))
+
+
+def test_labels_as_an_roi_or_as_pages(rng, tmp_path):
+    labels = cells(rng, (5, 12, 14)).astype(np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", labels)
+    rois, ids = rois_from_labels(tmp_path / "a.tif", tmp_path / "a.tif")
+    assert [roi.mask.sum() for roi in rois] == [np.sum(labels == one) for one in ids]
+    rois, ids = rois_from_labels(labels, ROI(labels, labels < 3, spacing=(3, 1, 1)))
+    assert (ids.tolist(), rois[0].spacing) == ([1, 2], (3, 1, 1))
+
+
+def test_a_normalized_object_stays_small_and_keeps_its_place(rng):
+    rois, _ = rois_from_labels(texture(rng), cells(rng))
+    for before, after in zip(rois, SigmaNormalizer().transform(rois), strict=True):
+        assert (after.image.shape, after.origin) == (before.image.shape, before.origin)
 
 
 def test_files(rng, tmp_path):

@@ -110,7 +110,7 @@ def _open_by_content(file: BinaryIO, path: str, as_mask: bool) -> Picture | Scan
     if _TIFF.match(head):
         return read_tiff(file, as_mask=as_mask)
     if path.lower().endswith(_NIFTI_SUFFIXES):
-        return open_nifti(path)
+        return open_nifti(path, as_mask=as_mask)
     raise ValueError(
         "it is not PNG, JPEG, TIFF, BMP, GIF, WebP, Netpbm, NIfTI or DICOM"
     )

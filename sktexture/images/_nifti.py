@@ -20,13 +20,14 @@ from sktexture.images._decoded import (
 _MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
 
 
-def open_nifti(path: FilePath) -> Scan:
+def open_nifti(path: FilePath, *, as_mask: bool = False) -> Scan:
     """Read the header. A fourth axis, of times or modalities, becomes the bands."""
     with needs_extra("medical", "Reading a NIfTI file"):
         import nibabel
 
-    # A mapped file would crash the process if it were rewritten while in use.
-    image: Any = nibabel.load(os.fspath(path), mmap=False)
+    # Only a mask is mapped, as it is used at once. An image's pixels live on, and a
+    # mapped file that is rewritten meanwhile would crash the process.
+    image: Any = nibabel.load(os.fspath(path), mmap=as_mask)
     header, voxels = image.header, image.dataobj
     check_size(image.shape)
     shape = (*image.shape, 1, 1)[2::-1]
@@ -40,7 +41,7 @@ def open_nifti(path: FilePath) -> Scan:
     colour: Colour = "rgb" if is_rgb else "bands" if bands else "grey"
 
     def read(box: Box) -> Array:
-        part: Array = voxels[box[::-1][: voxels.ndim]]
+        part: Array = np.asarray(voxels[box[::-1][: voxels.ndim]])
         part = part.reshape(*(*part.shape, 1, 1)[:3], *bands).swapaxes(0, 2)
         return structured_to_unstructured(part)[..., :3] if is_rgb else part
 

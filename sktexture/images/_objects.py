@@ -84,12 +84,13 @@ def _load_pair(image: Any, labels: Any) -> tuple[Image, Array]:
 
 
 def _undeclared_shape(opened: Array | Picture | Scan) -> tuple[int, ...] | None:
+    """Return the shape, unless the file or the shape itself says what the axes mean."""
+    if isinstance(opened, Scan):
+        return None
     if isinstance(opened, Picture):
         is_plain = opened.colour == "grey" and opened.spacing is None
         return opened.pixels.shape if is_plain else None
-    return (
-        None if isinstance(opened, Scan) or opened.shape[-1:] == (1,) else opened.shape
-    )
+    return None if opened.shape[2:] in ((1,), (3,)) else opened.shape
 
 
 def _find_runs(labels: Array) -> tuple[Array, Array, Array]:

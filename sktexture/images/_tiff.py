@@ -66,9 +66,14 @@ def _check_whole(tiff: TiffFile) -> None:
 
 def _main_series(tiff: TiffFile) -> list[tifffile.TiffPageSeries]:
     """Return the one image of a file, or the equal pages that were added one by one."""
-    parts = [
-        part for part in tiff.series if not part.keyframe.is_reduced
-    ] or tiff.series
+    # tifffile takes any page of half the size for a pyramid level, even if unmarked.
+    every = [level for series in tiff.series for level in series.levels]
+    parts = [part for part in every if not part.keyframe.is_reduced] or every[:1]
+    n_pages = sum(part.size // part.keyframe.size for part in every)
+    if n_pages < max(len(tiff.pages), (tiff.imagej_metadata or {}).get("images", 0)):
+        raise Refusal(
+            f"the file's metadata does not fit its pages. {_READ_IT_YOURSELF}"
+        )
     if len({(part.shape, part.dtype) for part in parts}) > 1:
         shapes = ", ".join(
             dict.fromkeys(f"{part.shape} {part.dtype}" for part in parts)
@@ -76,7 +81,7 @@ def _main_series(tiff: TiffFile) -> list[tifffile.TiffPageSeries]:
         raise Refusal(f"the file holds unlike images: {shapes}. {_READ_IT_YOURSELF}")
     if tiff.is_ome and any(part.is_multifile or None in part.pages for part in parts):
         raise Refusal(f"the file is one part of an OME-TIFF set. {_READ_IT_YOURSELF}")
-    return list(parts)
+    return parts
 
 
 def _arrange(pixels: Array, axes: str) -> tuple[Array, str]:
