@@ -8,6 +8,7 @@ from scipy import ndimage
 from skimage import measure
 from sklearn.pipeline import make_pipeline
 
+from benchmarks import mpeg7
 from sktexture import ROI, rois_from_labels
 from sktexture.base import UndefinedFeatureWarning
 from sktexture.descriptors import Moments, Shape, Zernike
@@ -122,6 +123,37 @@ class TestShape(SilhouetteChecks):
             if region.eccentricity > 1e-3:
                 turn = ours["shape_orientation"] - region.orientation
                 assert np.sin(turn) == pytest.approx(0, abs=1e-6)
+
+    @pytest.mark.parametrize("spacing", [(1, 1), (0.7, 1.9)])
+    def test_the_other_features_equal_the_reference(self, rng, spacing):
+        X = [ROI(mask, spacing=spacing) for mask in random_masks(rng, 100)]
+        step = Shape("all")
+        for roi, row in zip(X, step.fit_transform(X), strict=True):
+            ours = dict(zip(step.features_, row, strict=True))
+            area, major, minor = ours["area"], ours["major_axis"], ours["minor_axis"]
+            around, longest, narrowest = reference.hull(roi.image, spacing)
+            expected = reference.radial(roi.image, spacing) | {
+                "feret_max": longest,
+                "feret_min": narrowest,
+                "feret_ratio": narrowest / longest,
+                "convexity": min(around / ours["perimeter"], 1),
+                "convex_circularity": min(
+                    4 * np.pi * ours["convex_area"] / around**2, 1
+                ),
+                "roundness": min(area / (np.pi * (longest / 2) ** 2), 1),
+                "axis_ratio": minor / major if major else 1,
+                "ellipse_ratio": np.pi * (major / 2) * (minor / 2) / area,
+            }
+            for name, value in expected.items():
+                assert ours[name] == pytest.approx(value, abs=1e-9), name
+
+    def test_the_invariant_set_ignores_size_and_direction(self):
+        large = ndimage.zoom(ELL, 30, order=0)
+        turned = ndimage.rotate(large, 30, order=0)[::2, ::2]
+        first, second = Shape("invariant").fit_transform([large, turned])
+        # Crofton's perimeter of a straight side varies by some 7% with its direction.
+        assert_allclose(first[:2], second[:2], rtol=0.15)
+        assert_allclose(first[2:], second[2:], rtol=0.08)
 
     def test_orientation_is_anticlockwise_from_the_vertical(self):
         upright, falling = np.ones((9, 2)), np.eye(9)
@@ -251,7 +283,7 @@ class TestMomentsOfIntensity(DescriptorChecks):
 @pytest.mark.parametrize(
     ("step", "message"),
     [
-        (Shape(["roundness"]), "features"),
+        (Shape(["beauty"]), "features"),
         (Moments(order=1), "order"),
         (Moments(weights="grey"), "weights"),
         (Zernike(31), "degree"),
@@ -261,3 +293,8 @@ class TestMomentsOfIntensity(DescriptorChecks):
 def test_bad_parameters(step, message):
     with pytest.raises(ValueError, match=message):
         step.fit([ELL])
+
+
+def test_mpeg7_accuracy(data_dir):
+    table, labels = mpeg7.describe(data_dir / "mpeg7")
+    assert mpeg7.accuracies(table, labels, n_repeats=3).mean() >= 0.95

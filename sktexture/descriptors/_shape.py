@@ -6,9 +6,10 @@ import numpy as np
 
 from sktexture._core.params import check_features
 from sktexture._core.types import Array
+from sktexture.descriptors._hull import measure_hulls
 from sktexture.descriptors._shape_kernels import (
     count_contacts,
-    count_enclosing,
+    radial_statistics,
     second_moments,
 )
 from sktexture.descriptors._silhouette import SilhouetteDescriptor, Silhouettes
@@ -16,17 +17,47 @@ from sktexture.images._batch import Batch
 
 __all__ = ["Shape"]
 
+# The features that are computed together, in the order in which they are.
 _OUTLINE = ("perimeter", "compactness", "circularity", "euler_number")
-_AXES = ("major_axis", "minor_axis", "eccentricity", "orientation")
-_ENCLOSING = ("extent", "solidity", "convex_area")
+_ELLIPSE = (
+    "major_axis",
+    "minor_axis",
+    "eccentricity",
+    "orientation",
+    "axis_ratio",
+    "ellipse_ratio",
+)
+_HULL = (
+    "extent",
+    "solidity",
+    "convexity",
+    "convex_circularity",
+    "roundness",
+    "feret_ratio",
+    "feret_max",
+    "feret_min",
+    "convex_area",
+)
+_RADIAL = (
+    "radial_min",
+    "radial_mean",
+    "radial_variation",
+    "radial_skewness",
+    "radial_offset",
+)
 _CENTROID = ("centroid_row", "centroid_column")
-_DEFAULT = ("area", *_OUTLINE[:3], *_AXES, *_ENCLOSING[:2])
-_KNOWN = (*_DEFAULT, "convex_area", "euler_number", *_CENTROID)
+
+_KNOWN = ("area", *_OUTLINE, *_ELLIPSE, *_HULL, *_RADIAL, *_CENTROID)
+_OPTIONAL = ("euler_number", "feret_max", "feret_min", "convex_area", *_CENTROID)
+_DEFAULT = [name for name in _KNOWN if name not in _OPTIONAL]
+_VARIANT = ("area", "perimeter", "major_axis", "minor_axis", "orientation", "extent")
 _SETS = {
     "default": _DEFAULT,
-    "invariant": ("compactness", "circularity", "eccentricity", "solidity"),
+    "invariant": [name for name in _DEFAULT if name not in _VARIANT],
     "ellipse": (*_CENTROID, "major_axis", "minor_axis", "orientation"),
 }
+# A term this small beside its natural size is what rounding leaves of 0.
+_ROUNDING = 1e-12
 
 
 class Shape(SilhouetteDescriptor):
@@ -40,13 +71,21 @@ class Shape(SilhouetteDescriptor):
     Parameters
     ----------
     features : str or list of str, default="default"
-        Names in output order, or a set. "default" does not depend on position: "area",
-        "perimeter" (Crofton's), "compactness" (P² / A), "circularity" (4πA / P², at
-        most 1), "major_axis" and "minor_axis" (full lengths), "eccentricity",
-        "orientation" (radians, anticlockwise on screen from the vertical), "extent" and
-        "solidity". "all" adds "convex_area", "euler_number", "centroid_row" and
-        "centroid_column". "invariant" depends on neither size nor direction, and
-        "ellipse" is the centroid, the axes and the orientation.
+        Names in output order, or a set. "default" is all of these, none of which
+        depends on position:
+
+        - "area", "perimeter" (Crofton's), "compactness" (P² / A) and "circularity";
+        - of the closest ellipse: "major_axis" and "minor_axis" (full lengths),
+          "eccentricity", "orientation" (radians, anticlockwise on screen from the
+          vertical), "axis_ratio" and "ellipse_ratio";
+        - of the bounding box and the convex hull: "extent", "solidity", "convexity",
+          "convex_circularity", "roundness" and "feret_ratio";
+        - of the outline's distance from the centroid: "radial_min", "radial_mean",
+          "radial_variation", "radial_skewness" and "radial_offset".
+
+        "all" adds "euler_number", "feret_max", "feret_min", "convex_area",
+        "centroid_row" and "centroid_column". "invariant" leaves out what depends on
+        size or direction, and "ellipse" is the centroid, the axes and the orientation.
     slices : {None, "mean"}, default=None
         The features are 2-D; "mean" averages them over the slices of a volume.
     n_jobs : int, optional
@@ -93,25 +132,25 @@ class Shape(SilhouetteDescriptor):
     def _describe_shapes(self, shapes: Silhouettes, batch: Batch) -> Array:
         wanted = set(self.features_)
         n_pixels, centres = shapes.centroids()
-        pixel_area = shapes.spacings[:, 0] * shapes.spacings[:, 1]
-        columns = {"area": n_pixels * pixel_area}
-        if not wanted.isdisjoint(_OUTLINE):
+        columns = {"area": n_pixels * shapes.spacings[:, 0] * shapes.spacings[:, 1]}
+        if wanted & {*_OUTLINE, *_HULL}:
             columns.update(zip(_OUTLINE, _outline(shapes, n_pixels), strict=True))
-        if not wanted.isdisjoint(_AXES):
-            columns.update(zip(_AXES, _ellipse(shapes, n_pixels, centres), strict=True))
-        if not wanted.isdisjoint(_ENCLOSING):
-            in_box, in_hull = count_enclosing(shapes.runs, shapes.firsts)
-            columns["extent"] = n_pixels / in_box
-            columns["solidity"] = n_pixels / in_hull
-            columns["convex_area"] = in_hull * pixel_area
-        if not wanted.isdisjoint(_CENTROID):
+        if wanted & {*_ELLIPSE}:
+            ellipse = _ellipse(shapes, n_pixels, centres)
+            columns.update(zip(_ELLIPSE, ellipse, strict=True))
+        if wanted & {*_HULL}:
+            hull = _hull(shapes, n_pixels, columns["perimeter"])
+            columns.update(zip(_HULL, hull, strict=True))
+        if wanted & {*_RADIAL}:
+            columns.update(zip(_RADIAL, _radial(shapes, centres), strict=True))
+        if wanted & {*_CENTROID}:
             positions = (centres + batch.origins()[:, 1:]) * shapes.spacings
             columns.update(zip(_CENTROID, positions.T, strict=True))
         return np.array([columns[feature] for feature in self.features_]).T
 
 
 def _outline(shapes: Silhouettes, n_pixels: Array) -> tuple[Array, ...]:
-    """Return the perimeter, compactness, circularity and Euler number."""
+    """Return the features that come from counting the outline's crossings."""
     upright, diagonal, touching = count_contacts(shapes.runs, shapes.firsts)
     n_runs = shapes.firsts[1:] - shapes.firsts[:-1]
     height, width = shapes.spacings.T
@@ -131,18 +170,56 @@ def _outline(shapes: Silhouettes, n_pixels: Array) -> tuple[Array, ...]:
 
 
 def _ellipse(shapes: Silhouettes, n_pixels: Array, centres: Array) -> tuple[Array, ...]:
-    """Return the axes, eccentricity and orientation of the closest ellipse."""
+    """Return the features of the ellipse that has the same second moments."""
     height, width = shapes.spacings.T
     mu20, mu11, mu02 = second_moments(shapes.runs, shapes.firsts, centres)
     mu20, mu11, mu02 = mu20 * height**2, mu11 * height * width, mu02 * width**2
     total = mu20 + mu02
     # Rounding must not turn a symmetric shape, least of all from 90 to -90 degrees.
     along, across = (
-        np.where(np.abs(term) > 1e-12 * total, term, 0)
+        np.where(np.abs(term) > _ROUNDING * total, term, 0)
         for term in (mu20 - mu02, 2 * mu11)
     )
     delta = np.minimum(np.hypot(along, across), total)
     major = 2 * np.sqrt(2 * (total + delta) / n_pixels)
     minor = 2 * np.sqrt(2 * (total - delta) / n_pixels)
     eccentricity = np.where(total > 0, np.sqrt(2 * delta / (total + delta)), 0)
-    return major, minor, eccentricity, np.arctan2(across, along) / 2
+    orientation = np.arctan2(across, along) / 2
+    axis_ratio = np.where(total > 0, minor / major, 1)
+    ellipse_ratio = np.pi / 4 * major * minor / (n_pixels * height * width)
+    return major, minor, eccentricity, orientation, axis_ratio, ellipse_ratio
+
+
+def _hull(shapes: Silhouettes, n_pixels: Array, perimeter: Array) -> tuple[Array, ...]:
+    """Return the features of the bounding box and the convex hull."""
+    in_box, in_hull, hull_perimeter, feret_max, feret_min = measure_hulls(
+        shapes.runs, shapes.firsts, shapes.spacings
+    )
+    pixel_area = shapes.spacings[:, 0] * shapes.spacings[:, 1]
+    area, convex_area = n_pixels * pixel_area, in_hull * pixel_area
+    # Only the pixel grid can take these three above 1.
+    convexity = np.minimum(hull_perimeter / perimeter, 1)
+    convex_circularity = np.minimum(4 * np.pi * convex_area / hull_perimeter**2, 1)
+    roundness = np.minimum(4 * area / (np.pi * feret_max**2), 1)
+    return (
+        n_pixels / in_box,
+        n_pixels / in_hull,
+        convexity,
+        convex_circularity,
+        roundness,
+        feret_min / feret_max,
+        feret_max,
+        feret_min,
+        convex_area,
+    )
+
+
+def _radial(shapes: Silhouettes, centres: Array) -> tuple[Array, ...]:
+    """Return the features of the distance from the centroid to the outline."""
+    least, greatest, mean, variance, third_moment, offset = radial_statistics(
+        shapes.runs, shapes.firsts, centres, shapes.spacings
+    )
+    std = np.sqrt(variance)
+    skewness = np.where(std > _ROUNDING * mean, third_moment / std**3, 0)
+    offset[offset < _ROUNDING * mean] = 0
+    return least / greatest, mean / greatest, std / mean, skewness, offset / mean

@@ -4,7 +4,6 @@ import numpy as np
 
 from sktexture._core.jit import kernel
 from sktexture._core.types import Array
-from sktexture.descriptors._silhouette import column_span
 
 
 @kernel
@@ -55,56 +54,69 @@ def count_contacts(runs: Array, firsts: Array) -> Array:
 
 
 @kernel
-def count_enclosing(runs: Array, firsts: Array) -> Array:
-    """Return the pixels in each shape's bounding box, and in its convex hull.
+def radial_statistics(
+    runs: Array, firsts: Array, centres: Array, spacings: Array
+) -> Array:
+    """Sum up how far each shape's outline lies from its centroid.
 
-    As in scikit-image, the hull is that of the midpoints of the pixels' edges, and
-    holds the pixels whose centres lie in it or on it.
+    Return the least, greatest and mean distance, its variance and third central moment,
+    and the distance to the outline's own centroid.
     """
-    counts = np.zeros((2, len(firsts) - 1))
-    for sample in range(len(firsts) - 1):
-        own = runs[firsts[sample] : firsts[sample + 1]]
-        if len(own) == 0:
-            continue
-        left, right = column_span(own)
-        height = own[-1, 0] - own[0, 0] + 1
-        counts[0, sample] = height * (right - left)
-        # In mirror image, the right side is a left side.
-        counts[1, sample] = height - _sum_left_side(own, 1) - _sum_left_side(own, -1)
-    return counts
+    table = np.empty((6, len(centres)))
+    for sample in range(len(centres)):
+        edges = _trace_edges(runs[firsts[sample] : firsts[sample + 1]])
+        height, width = spacings[sample, 0], spacings[sample, 1]
+        radii, lengths = np.empty(len(edges)), np.empty(len(edges))
+        least, greatest, outline, mean, y_sum, x_sum = np.inf, 0.0, 0.0, 0.0, 0.0, 0.0
+        for edge in range(len(edges)):
+            y = (edges[edge, 0] / 2 - centres[sample, 0]) * height
+            x = (edges[edge, 1] / 2 - centres[sample, 1]) * width
+            radius = radii[edge] = np.sqrt(y * y + x * x)
+            length = lengths[edge] = width if edges[edge, 0] & 1 else height
+            least, greatest = min(least, radius), max(greatest, radius)
+            outline += length
+            mean += length * radius
+            y_sum, x_sum = y_sum + length * y, x_sum + length * x
+        mean /= outline
+        squares, cubes = 0.0, 0.0
+        for edge in range(len(edges)):
+            deviation = radii[edge] - mean
+            squares += lengths[edge] * deviation * deviation
+            cubes += lengths[edge] * deviation * deviation * deviation
+        table[0, sample], table[1, sample], table[2, sample] = least, greatest, mean
+        table[3, sample], table[4, sample] = squares / outline, cubes / outline
+        table[5, sample] = np.sqrt(y_sum * y_sum + x_sum * x_sum) / outline
+    return table
 
 
 @kernel
-def _sum_left_side(runs: Array, mirror: int) -> int:
-    """Return the sum, over a shape's rows, of the first column in its convex hull."""
-    # Andrew's monotone chain, in half pixels so that everything is a whole number.
-    height = runs[-1, 0] - runs[0, 0] + 1
-    ys, xs = np.empty(2 * height + 1, np.int64), np.empty(2 * height + 1, np.int64)
-    n_corners = 0
+def _trace_edges(runs: Array) -> Array:
+    """Return the middle of each pixel edge on a shape's outline, in half pixels."""
+    most = 0
     for run in range(len(runs)):
-        row, beside = runs[run, 0], run - mirror
-        if 0 <= beside < len(runs) and runs[beside, 0] == row:
-            continue  # not the outermost run of its row
-        column = runs[run, 1] if mirror == 1 else 1 - runs[run, 2]
-        for down in range(-1, 2):  # the pixel's top, left and bottom edge
-            y, x = 2 * row + down, 2 * column - (down == 0)
-            if n_corners and ys[n_corners - 1] == y:
-                x = min(x, xs[n_corners - 1])
-                n_corners -= 1
-            while n_corners > 1:
-                y0, x0 = ys[n_corners - 2], xs[n_corners - 2]
-                y1, x1 = ys[n_corners - 1], xs[n_corners - 1]
-                if (x1 - x0) * (y - y0) < (x - x0) * (y1 - y0):
-                    break
-                n_corners -= 1
-            ys[n_corners], xs[n_corners] = y, x
-            n_corners += 1
-
-    total, edge = 0, 0
-    for row in range(runs[0, 0], runs[-1, 0] + 1):
-        while ys[edge + 1] < 2 * row:
-            edge += 1
-        rise, shift = ys[edge + 1] - ys[edge], xs[edge + 1] - xs[edge]
-        crossing = (xs[edge] * rise + shift * (2 * row - ys[edge])) / (2 * rise)
-        total += int(np.ceil(crossing))
-    return total
+        most += 2 + 2 * (runs[run, 2] - runs[run, 1])
+    edges, n_edges = np.empty((most, 2), np.int32), 0
+    for side in range(-1, 2, 2):  # left and top, then right and bottom
+        other = 0  # the first run that may still cover a pixel on this side
+        for run in range(len(runs)):
+            row, column, stop = runs[run, 0], runs[run, 1], runs[run, 2]
+            end = column if side < 0 else stop - 1
+            edges[n_edges, 0], edges[n_edges, 1] = 2 * row, 2 * end + side
+            n_edges += 1
+            while column < stop:
+                while other < len(runs) and (
+                    runs[other, 0] < row + side
+                    or (runs[other, 0] == row + side and runs[other, 2] <= column)
+                ):
+                    other += 1
+                bare_until = covered_until = stop
+                if other < len(runs) and runs[other, 0] == row + side:
+                    bare_until, covered_until = (
+                        min(stop, runs[other, 1]),
+                        runs[other, 2],
+                    )
+                for bare in range(column, bare_until):
+                    edges[n_edges, 0], edges[n_edges, 1] = 2 * row + side, 2 * bare
+                    n_edges += 1
+                column = covered_until
+    return edges[:n_edges]
