@@ -184,7 +184,8 @@ class Descriptor(ImageInputMixin, TransformerMixin, BaseEstimator):
         """Check the parameters, and learn what the columns depend on."""
         self._check_params()
         collection = Collection(X)
-        self._fit_layout(next(collection.batches(range(1), crop=True)))
+        (first,) = collection.batches(range(1), crop=True)
+        self._fit_layout(first)
         survey = None
         if self._needs_survey():
             survey = collection.tabulate(self._survey_samples, n_jobs=self.n_jobs)
@@ -195,7 +196,18 @@ class Descriptor(ImageInputMixin, TransformerMixin, BaseEstimator):
         """Return the features, of shape (n_samples, n_features)."""
         if not hasattr(self, "ndim_"):  # the full check costs as much as a small tile
             check_is_fitted(self)
+        return self._tabulate(Collection(X))
+
+    def fit_transform(self, X: Images, y: ArrayLike | None = None) -> Array:
+        """Fit, and return the features. A small `X` is read only once."""
+        cls = type(self)
+        if cls.fit is not Descriptor.fit or cls.transform is not Descriptor.transform:
+            return self.fit(X, y).transform(X)
         collection = Collection(X)
+        collection.kept = {}
+        return self.fit(collection, y)._tabulate(collection)
+
+    def _tabulate(self, collection: Collection) -> Array:
         table = collection.tabulate(self._describe_samples, n_jobs=self.n_jobs)
         report_undefined(table, collection, type(self).__name__)
         return table
@@ -335,5 +347,5 @@ def report_undefined(table: Array, collection: Collection, step: str) -> None:
         f"{len(table)} samples: {names}. The ROI is empty, or too small for the "
         "distance or scale asked for. Lower those, drop the samples, or impute.",
         UndefinedFeatureWarning,
-        stacklevel=4,
+        stacklevel=5,
     )

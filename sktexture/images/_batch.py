@@ -89,7 +89,9 @@ class Batch(NamedTuple):
         """Return a new flat float32 or float64 array, with NaN outside the ROI."""
         values = self.values.astype(exact_float(self.values.dtype))
         if self.inside is not None:
-            _blank(values.reshape(-1), self.inside.repeat(self.form.n_bands))
+            n_bands = self.form.n_bands
+            inside = self.inside if n_bands == 1 else self.inside.repeat(n_bands)
+            _blank(values.reshape(-1), read_only(inside))
         return values.reshape(-1)
 
     def numbers(self) -> Array:

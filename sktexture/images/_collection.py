@@ -1,5 +1,6 @@
 """From any container of samples to batches, a few images at a time."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from threading import Event
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ Result = TypeVar("Result")
 
 # Values in a batch: enough to dwarf Python's overhead, few enough to stay in cache.
 _BATCH_VALUES = 1 << 18
+_MOST_VALUES_KEPT = 1 << 24
 _TASKS_A_THREAD = 8
 _LONGEST_TASK = 2048
 
@@ -36,6 +38,8 @@ class Collection:
         self.loaded: dict[int, Image] = {}
         self.on_load: Callable[[int, Image], None] | None = None
         self.process: Callable[[Batch], Batch] | None = None
+        # If set, batches are kept here for the next pass, as long as they are small.
+        self.kept: dict[tuple[range, bool], list[Batch]] | None = None
         if len(self.samples) == 0:
             raise ValueError("X holds no samples. Pass at least one image.")
 
@@ -88,7 +92,28 @@ class Collection:
             indices = range(len(self))
         if self.process is not None:
             return map(self.process, self._read_batches(indices, crop=False))
+        if self.kept is not None and isinstance(indices, range):
+            return self._keep_batches(self.kept, indices, crop)
         return self._read_batches(indices, crop)
+
+    def _keep_batches(
+        self, kept: dict[tuple[range, bool], list[Batch]], indices: range, crop: bool
+    ) -> Iterator[Batch]:
+        if (indices, crop) in kept:
+            yield from kept[indices, crop]
+            return
+        batches: list[Batch] = []
+        room = _MOST_VALUES_KEPT * len(indices) // len(self)
+        for batch in self._read_batches(indices, crop):
+            # A crop keeps its whole image alive.
+            wholes = [one.window[1] for one in batch.sources or () if one.window]
+            room -= batch.values.size + sum(map(math.prod, wholes)) * batch.form.n_bands
+            batches.append(batch)
+            if room < 0:
+                batches.clear()
+            yield batch
+        if room >= 0:
+            kept[indices, crop] = batches
 
     def _read_batches(self, indices: Sequence[int], crop: bool) -> Iterator[Batch]:
         # Each sample with four channels has to show that its fourth is constant.
@@ -177,6 +202,11 @@ def gather(
     yield from flush()
 
 
+def looks_like_colour(shape: tuple[int, ...]) -> bool:
+    """Say if an array is likelier one colour image than a stack of narrow images."""
+    return len(shape) == 3 and shape[2] in (1, 3, 4) and shape[1] > 6 and shape[0] > 1
+
+
 def _list_samples(X: Images) -> Array | list[Any]:
     """Return a numeric stack as it is, and anything else as a list."""
     if isinstance(X, list):
@@ -215,7 +245,7 @@ def _list_samples(X: Images) -> Array | list[Any]:
             "image, pass [image]; for flattened images, reshape X to "
             "(n_samples, height, width)."
         )
-    if X.ndim == 3 and X.shape[2] in (1, 3, 4) and X.shape[1] > 6 and len(X) > 1:
+    if looks_like_colour(X.shape):
         raise ValueError(
             f"X has shape {X.shape}, which looks like one colour image: pass [image]. "
             f"If it is a stack of images {X.shape[2]} pixels wide, pass list(X)."

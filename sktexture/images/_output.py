@@ -32,7 +32,7 @@ def rebuild(collection: Collection, batches: Iterable[Batch], *, rois: bool) -> 
                 outputs[index] = _as_array(uncrop(image))
             else:
                 outputs[index] = _as_roi(uncrop(image))
-    return _contain(outputs, collection.container) if stack is None else stack
+    return contain(outputs, collection.container) if stack is None else stack
 
 
 def _add_to_stack(stack: Array | None, batch: Batch, n_samples: int) -> Array:
@@ -76,7 +76,8 @@ def object_array(items: Sequence[Any]) -> Array:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
-def _contain(outputs: list[Any], like: Images) -> Images:
+def contain(outputs: list[Any], like: Images) -> Images:
+    """Return one output for each sample, in the kind of container that `like` is."""
     if isinstance(like, np.ndarray):
         return object_array(outputs)
     if pandas := sys.modules.get("pandas"):
