@@ -8,7 +8,7 @@ import tifffile
 from numpy.testing import assert_allclose
 from sklearn.pipeline import make_pipeline
 
-from sktexture import ROI, make_mazda_features
+from sktexture import ROI, presets
 from sktexture.cli import main
 from sktexture.cli._output import as_text
 from sktexture.cli._recipe import feature_sets
@@ -83,9 +83,11 @@ def test_a_flat_folder_with_masks_and_settings(
     assert "class" not in pd.read_csv(output)
 
 
-def test_a_preset(folder, output, extract):
-    assert extract(folder, "--features", "mazda") == 0
-    assert_table(output, make_mazda_features(), load_folder(folder).images)
+@pytest.mark.parametrize("name", sorted({"mazda", "texture"} & set(feature_sets())))
+def test_a_preset(folder, output, extract, name):
+    assert extract(folder, "--features", name) == 0
+    preset = getattr(presets, f"make_{name}_features")()
+    assert_table(output, preset, load_folder(folder).images)
 
 
 def test_names_of_the_feature_sets():

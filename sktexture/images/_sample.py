@@ -104,11 +104,8 @@ def interpret(opened: Array | Picture | Scan, roi: ROI, *, crop: bool = False) -
     masks = [mask for mask in (roi.mask, image.mask) if mask is not None]
     if not masks:
         return image if origin is None else image._replace(origin=origin)
-    pixels, form, shape = (
-        image.pixels,
-        image.form,
-        image.pixels.shape[: image.form.ndim],
-    )
+    pixels, form = image.pixels, image.form
+    shape = pixels.shape[: form.ndim]
     inside, box = find_inside(masks, shape, None, crop=crop and origin is None)
     if box is None:
         return Image(pixels, inside, form, image.spacing, None, origin)
@@ -117,10 +114,8 @@ def interpret(opened: Array | Picture | Scan, roi: ROI, *, crop: bool = False) -
 
 def _from_scan(scan: Scan, roi: ROI, crop: bool) -> Image:
     """Read the mask first, and then only those voxels that are needed."""
-    if roi.spacing is None:
-        spacing = _check_spacing(scan.spacing[scan.shape[0] == 1 :])
-    else:
-        spacing = _check_spacing(roi.spacing)
+    own_spacing = scan.spacing[1:] if scan.shape[0] == 1 else scan.spacing
+    spacing = _check_spacing(own_spacing if roi.spacing is None else roi.spacing)
     ndim = len(spacing)
     if ndim == 2 and scan.shape[0] > 1:
         raise _other_axes(scan.shape, scan.colour)

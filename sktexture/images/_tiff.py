@@ -16,6 +16,7 @@ from sktexture.images._decoded import (
     turn_upright,
 )
 
+_GREY = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK)
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _READ_IT_YOURSELF = "Read what you want of it with tifffile, and pass the array."
@@ -29,10 +30,8 @@ def read_tiff(file: BinaryIO, *, as_mask: bool = False) -> Picture:
         page, axes, shape = parts[0].keyframe, parts[0].axes, parts[0].shape
         if len(parts) > 1:
             axes, shape = f"I{axes}", (len(parts), *shape)
-        is_colour = page.photometric > PHOTOMETRIC.MINISBLACK
-        check_size(
-            [n for a, n in zip(axes, shape, strict=True) if a != "S" or not is_colour]
-        )
+        uncounted = "S" if page.photometric not in _GREY else ""  # RGB counts once
+        check_size([shape[i] for i, axis in enumerate(axes) if axis != uncounted])
         # Threads are the caller's to give.
         arrays = [part.asarray(maxworkers=1) for part in parts]
         pixels = arrays[0] if len(arrays) == 1 else np.stack(arrays)
@@ -60,7 +59,9 @@ def _check_whole(tiff: TiffFile) -> None:
     file.seek(tiff.pages.next_page_offset or 0)
     (next_page,) = struct.unpack(layout.offsetformat, file.read(layout.offsetsize))
     ends = map(sum, zip(last_page.dataoffsets, last_page.databytecounts, strict=False))
-    if next_page >= file.size or (last_page.compression != 1 and max(ends) > file.size):
+    # tifffile itself notices missing raw data, but a JPEG decoder fills it with grey.
+    is_cut = last_page.compression != COMPRESSION.NONE and max(ends) > file.size
+    if is_cut or next_page >= file.size:
         raise EOFError("it is truncated")
 
 
@@ -112,10 +113,8 @@ def _apply_colours(
 
     top = 1 if pixels.dtype.kind == "f" else 2**page.bitspersample - 1
     if page.bitspersample < 8:
-        pixels, top = (
-            np.rint(np.arange(top + 1) * 255 / top).astype(np.uint8).take(pixels),
-            255,
-        )
+        stretched = np.linspace(0, 255, top + 1).round().astype(np.uint8)
+        pixels, top = stretched.take(pixels), 255
     has_alpha = (
         axes[-1] == "S"
         and len(page.extrasamples) == 1
@@ -127,7 +126,7 @@ def _apply_colours(
         shades = pixels[..., :-1] if has_alpha else pixels
         shades[...] = ~shades if pixels.dtype.kind == "i" else top - shades
     # A file of several channels keeps a palette only as one channel's display colour.
-    if space in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK) or axes[-1] == "C":
+    if space in _GREY or axes[-1] == "C":
         return Picture(pixels, "grey" if n_channels == 1 else "bands", has_alpha)
     if space == PHOTOMETRIC.RGB or (
         space == PHOTOMETRIC.YCBCR and page.compression in _JPEG
@@ -157,7 +156,7 @@ def _find_data(pixels: Array, axes: str, page: TiffPage) -> Array | None:
     if axes[-1] == "X":
         return has_data
     # A pure colour has channels at 0, the usual mark, and is not missing for that.
-    combine = np.any if page.photometric > PHOTOMETRIC.MINISBLACK else np.all
+    combine = np.all if page.photometric in _GREY else np.any
     return np.asarray(combine(has_data, axis=-1))
 
 

@@ -91,7 +91,7 @@ def tile(
         for box in product(*cuts):
             if np.asarray(inside)[box].mean() >= min_coverage:
                 mask = None if image.mask is None else image.mask[box]
-                part = image._replace(pixels=image.pixels[box], mask=mask)
+                part = image._replace(pixels=image.pixels[box], mask=mask, origin=None)
                 tiles.append(part.pixels if plain else part.to_roi())
                 groups.append(index)
 
