@@ -11,7 +11,7 @@ from sktexture._core.types import Array, Images
 from sktexture.base import ImageTransformer
 from sktexture.images._batch import Batch, pack
 from sktexture.images._collection import Collection
-from sktexture.images._output import _contain
+from sktexture.images._output import contain
 from sktexture.images._sample import Image
 from sktexture.regions._scale import Scale, pictures_on_own_scales
 from sktexture.regions._segmentation import Segmentation, partition, segment
@@ -85,7 +85,7 @@ class EntropySegmenter(ImageTransformer):
                 maps[index] = image.pixels
         if isinstance(collection.samples, np.ndarray):
             return np.stack(maps)
-        return _contain(maps, collection.container)
+        return contain(maps, collection.container)
 
     def segment(self, image: Any) -> Segmentation:
         """Segment one picture, and return its regions with every step's result.
