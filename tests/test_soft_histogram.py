@@ -1,5 +1,8 @@
+import subprocess
+import sys
 import tracemalloc
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -250,3 +253,25 @@ def test_the_papers_claim():
     assert accuracy(SoftHistogram(), large.images, large.statistics) >= 0.99
     both = make_union(convolution, SoftHistogram())
     assert accuracy(both, small.images, small.target) >= 0.91
+
+
+def test_only_the_nn_subpackage_needs_torch():
+    script = """
+import sys
+
+class NoTorch:
+    def find_spec(self, name, *_):
+        if name == "torch":
+            raise ModuleNotFoundError(name=name)
+
+sys.meta_path.insert(0, NoTorch())
+import sktexture.datasets, sktexture.descriptors
+print("imported")
+import sktexture.nn
+"""
+    root = Path(__file__).parents[1]
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, cwd=root
+    )
+    assert done.stdout.strip() == "imported"
+    assert 'pip install "sktexture[nn]"' in done.stderr
