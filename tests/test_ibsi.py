@@ -45,7 +45,7 @@ def blocks(data_dir):
     return {key: list(block) for key, block in grouped}
 
 
-@pytest.fixture(params=["arrays"])
+@pytest.fixture(params=["arrays", "nifti"])
 def phantom(request, data_dir):
     folder = data_dir / "ibsi"
     if request.param == "nifti":
