@@ -10,7 +10,14 @@ from sktexture._core.jit import kernel
 from sktexture._core.types import Array
 from sktexture.descriptors._levels import MOST_LEVELS
 from sktexture.descriptors._matrices import MatrixDescriptor
-from sktexture.descriptors._padding import BLOCK, FARTHEST, neighbour_jumps, pad
+from sktexture.descriptors._padding import (
+    BLOCK,
+    FARTHEST,
+    Paddable,
+    neighbour_jumps,
+    pad,
+    paddable,
+)
 from sktexture.descriptors._size_table import (
     SizeTable,
     area_free,
@@ -121,26 +128,22 @@ class Dependence(MatrixDescriptor):
         distance, tolerance = int(self.distance), int(self.tolerance)
         largest = (2 * distance + 1) ** self.ndim_
         table = empty_table(batch, largest, n_uses=largest)
-        return self._run_kernel(_describe_dependence, batch, distance, tolerance, table)
+        images = paddable(batch, self.ndim_, distance)
+        return self._run_kernel(_describe_dependence, images, tolerance, table)
 
 
 @kernel
 def _describe_dependence(
-    levels: Array,
-    starts: Array,
-    shapes: Array,
-    ndim: int,
-    distance: int,
+    images: Paddable,
     tolerance: int,
     table: SizeTable,
     wanted: Array,
     out: Array,
 ) -> None:
     dependence = np.empty(BLOCK, np.uint32)
-    for sample in range(len(shapes)):
-        image = levels[starts[sample] : starts[sample + 1]]
-        padded = pad(image, shapes[sample], distance, ndim)
-        jumps = neighbour_jumps(padded, shapes[sample], distance, ndim)
+    for sample in range(len(images.shapes)):
+        padded = pad(images, sample)
+        jumps = neighbour_jumps(padded, images.reaches[sample])
         for first in range(int(padded.first), int(padded.stop), BLOCK):
             here = padded.levels[first : min(first + BLOCK, int(padded.stop))]
             for index in range(len(here)):

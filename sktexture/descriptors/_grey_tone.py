@@ -12,9 +12,11 @@ from sktexture.descriptors._matrices import MatrixDescriptor
 from sktexture.descriptors._padding import (
     BLOCK,
     FARTHEST,
+    Paddable,
     Padded,
     neighbour_jumps,
     pad,
+    paddable,
 )
 from sktexture.images._batch import Batch
 
@@ -112,24 +114,20 @@ class GreyToneDifference(MatrixDescriptor):
 
     def _describe_batch(self, batch: Batch) -> Array:
         tops = np.maximum.reduceat(batch.pixels(), batch.starts[:-1])
-        return self._run_kernel(_describe_tones, batch, int(self.distance), tops)
+        images = paddable(batch, self.ndim_, int(self.distance))
+        return self._run_kernel(_describe_tones, images, tops)
 
 
 @kernel
 def _describe_tones(
-    levels: Array,
-    starts: Array,
-    shapes: Array,
-    ndim: int,
-    distance: int,
+    images: Paddable,
     tops: Array,
     wanted: Array,
     out: Array,
 ) -> None:
-    for sample in range(len(shapes)):
-        image = levels[starts[sample] : starts[sample + 1]]
-        padded = pad(image, shapes[sample], distance, ndim)
-        jumps = neighbour_jumps(padded, shapes[sample], distance, ndim)
+    for sample in range(len(images.shapes)):
+        padded = pad(images, sample)
+        jumps = neighbour_jumps(padded, images.reaches[sample])
         sums = _sum_differences(padded, jumps, tops[sample])
 
         # The levels that occur, with their pixels n and summed differences s.

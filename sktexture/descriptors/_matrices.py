@@ -8,7 +8,7 @@ import numpy as np
 from sktexture._core.params import check_features
 from sktexture._core.types import Array
 from sktexture.descriptors._levels import LevelDescriptor
-from sktexture.images._batch import Batch
+from sktexture.descriptors._padding import Paddable
 
 
 class MatrixDescriptor(LevelDescriptor):
@@ -71,10 +71,9 @@ class MatrixDescriptor(LevelDescriptor):
         return wanted
 
     def _run_kernel(
-        self, describe: Callable[..., None], batch: Batch, *arguments: Any
+        self, describe: Callable[..., None], images: Paddable, *arguments: Any
     ) -> Array:
         """Return the columns of a family that has one matrix for each image."""
-        out = np.full((batch.n_samples, len(self._computed)), np.nan)
-        images = batch.pixels(), batch.starts, batch.shapes, self.ndim_
-        describe(*images, *arguments, self._wanted(), out)
+        out = np.full((len(images.shapes), len(self._computed)), np.nan)
+        describe(images, *arguments, self._wanted(), out)
         return out.take(self._columns, axis=1)

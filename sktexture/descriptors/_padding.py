@@ -6,11 +6,26 @@ import numpy as np
 
 from sktexture._core.jit import kernel
 from sktexture._core.types import Array
+from sktexture.images._batch import Batch
 
 # The farthest that a neighbourhood may reach. Its cost grows with the square or cube.
 FARTHEST = 16
-# Pixels whose neighbourhoods are summed at a time: they stay in the first-level cache.
+# Pixels that several loops work on in turn: they stay in the first-level cache.
 BLOCK = 1024
+
+
+class Paddable(NamedTuple):
+    """A batch of levels, with room to pad any one of its images."""
+
+    levels: Array
+    starts: Array
+    shapes: Array
+    reaches: Array  # (samples, 3): the slices, rows and columns that a step may cross
+    room: Array
+
+    def scratch(self) -> Array:
+        """Return room for a size or a position at each padded pixel."""
+        return np.empty(len(self.room), np.uint32)
 
 
 class Padded(NamedTuple):
@@ -25,26 +40,56 @@ class Padded(NamedTuple):
     stop: np.uint64
     slice_jump: int
     row_jump: int
+    is_3d: bool
     n_inside: int
 
 
-@kernel
-def _reach(shape: Array, distance: int, ndim: int) -> tuple[int, int, int]:
-    """Return how many slices, rows and columns away a neighbour may be."""
-    slices = min(distance, shape[0]) if ndim == 3 else 0
-    return slices, min(distance, shape[1]), min(distance, shape[2])
+def paddable(batch: Batch, ndim: int, distance: int = 1) -> Paddable:
+    """Prepare a batch for steps of up to `distance`; in 2-D they stay in a slice."""
+    reaches = np.minimum(
+        batch.shapes, (distance if ndim == 3 else 0, distance, distance)
+    )
+    # Allocated here, since numpy's large arrays are far cheaper to touch than numba's.
+    room = np.empty(_longest(batch.shapes, reaches), np.uint16)
+    return Paddable(batch.pixels(), batch.starts, batch.shapes, reaches, room)
 
 
 @kernel
-def pad(image: Array, shape: Array, distance: int, ndim: int) -> Padded:
-    """Pad a flat image for steps of up to `distance`; in 2-D they stay in a slice."""
+def _layout(shape: Array, reach: Array) -> tuple[int, int, int, int]:
+    """Return a padded image's `first`, `stop`, `slice_jump` and `row_jump`."""
     depth, height, width = shape[0], shape[1], shape[2]
-    slices, rows, columns = _reach(shape, distance, ndim)
-    row_jump = width + columns
-    slice_jump = (height + rows) * row_jump
-    first = slices * slice_jump + rows * row_jump + columns
+    row_jump = width + reach[2]
+    slice_jump = (height + reach[1]) * row_jump
+    first = reach[0] * slice_jump + reach[1] * row_jump + reach[2]
     stop = first + (depth - 1) * slice_jump + (height - 1) * row_jump + width
-    levels = np.zeros(stop + first, np.uint16)
+    return first, stop, slice_jump, row_jump
+
+
+@kernel
+def _longest(shapes: Array, reaches: Array) -> int:
+    longest = 0
+    for sample in range(len(shapes)):
+        first, stop, _, _ = _layout(shapes[sample], reaches[sample])
+        longest = max(longest, stop + first)
+    return longest
+
+
+@kernel
+def cleared(room: Array, length: int) -> Array:
+    """Return the start of an array, filled with 0."""
+    for index in range(length):
+        room[index] = 0
+    return room[:length]
+
+
+@kernel
+def pad(images: Paddable, sample: int) -> Padded:
+    """Return one image, padded. It lasts until the next call."""
+    image = images.levels[images.starts[sample] : images.starts[sample + 1]]
+    shape, reach = images.shapes[sample], images.reaches[sample]
+    depth, height, width = shape[0], shape[1], shape[2]
+    first, stop, slice_jump, row_jump = _layout(shape, reach)
+    levels = cleared(images.room, stop + first)
     for plane in range(depth):
         for row in range(height):
             source = np.uint64((plane * height + row) * width)
@@ -54,8 +99,9 @@ def pad(image: Array, shape: Array, distance: int, ndim: int) -> Padded:
     n_inside = 0
     for index in range(len(image)):
         n_inside += image[index] > 0
+    is_3d = reach[0] > 0
     return Padded(
-        levels, np.uint64(first), np.uint64(stop), slice_jump, row_jump, n_inside
+        levels, np.uint64(first), np.uint64(stop), slice_jump, row_jump, is_3d, n_inside
     )
 
 
@@ -66,9 +112,9 @@ def jump_of(padded: Padded, slices: int, rows: int, columns: int) -> int:
 
 
 @kernel
-def neighbour_jumps(padded: Padded, shape: Array, distance: int, ndim: int) -> Array:
-    """Return the jumps to the rest of the square or cube within `distance`."""
-    slices, rows, columns = _reach(shape, distance, ndim)
+def neighbour_jumps(padded: Padded, reach: Array) -> Array:
+    """Return the jumps to the other pixels of the box within `reach`."""
+    slices, rows, columns = reach[0], reach[1], reach[2]
     jumps = np.empty((2 * slices + 1) * (2 * rows + 1) * (2 * columns + 1), np.int64)
     n_jumps = 0
     for plane in range(-slices, slices + 1):

@@ -16,7 +16,14 @@ from sktexture.descriptors._directions import (
     suffixes,
 )
 from sktexture.descriptors._matrices import MatrixDescriptor
-from sktexture.descriptors._padding import Padded, jump_of, pad
+from sktexture.descriptors._padding import (
+    Paddable,
+    Padded,
+    cleared,
+    jump_of,
+    pad,
+    paddable,
+)
 from sktexture.descriptors._size_table import (
     N_FORMULAS,
     SizeTable,
@@ -136,11 +143,10 @@ class RunLength(MatrixDescriptor):
         return suffixes(list(directions(self.ndim_)), self.aggregate)
 
     def _describe_batch(self, batch: Batch) -> Array:
-        images = batch.pixels(), batch.starts, batch.shapes, self.ndim_
-
         def fill(steps: Array, out: Array) -> None:
             table = empty_table(batch, int(batch.shapes.max()), steps.shape[1])
-            _describe_runs(*images, steps, table, self._wanted(), out)
+            images = paddable(batch, self.ndim_)
+            _describe_runs(images, steps, table, images.scratch(), self._wanted(), out)
 
         unit_steps = np.array([list(directions(self.ndim_).values())])
         steps = group_steps(unit_steps, self.aggregate)
@@ -150,20 +156,17 @@ class RunLength(MatrixDescriptor):
 
 @kernel
 def _describe_runs(
-    levels: Array,
-    starts: Array,
-    shapes: Array,
-    ndim: int,
+    images: Paddable,
     steps: Array,
     table: SizeTable,
+    scratch: Array,
     wanted: Array,
     out: Array,
 ) -> None:
-    for sample in range(len(shapes)):
-        image = levels[starts[sample] : starts[sample + 1]]
-        padded = pad(image, shapes[sample], 1, ndim)
+    for sample in range(len(images.shapes)):
+        padded = pad(images, sample)
         body = slice(padded.first, padded.stop)
-        lengths = np.zeros(len(padded.levels), np.uint32)
+        lengths = cleared(scratch, len(padded.levels))
         for matrix in range(len(steps)):
             for step in steps[matrix]:
                 jump = jump_of(padded, step[0], step[1], step[2])

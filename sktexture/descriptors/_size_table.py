@@ -19,7 +19,7 @@ from sktexture._core.types import Array
 from sktexture.images._batch import Batch
 
 # Sizes and positions are kept in 32 bits, and padding adds to the pixels.
-_MOST_PIXELS = 2**30
+_MOST_PIXELS = 2**29
 
 # In the order of IBSI's lists. Only dependence has the last.
 _FORMULAS = (

@@ -9,7 +9,14 @@ import numpy as np
 
 from sktexture._core.jit import kernel
 from sktexture._core.types import Array
-from sktexture.descriptors._padding import BLOCK, Padded, jump_of, pad
+from sktexture.descriptors._padding import (
+    BLOCK,
+    Paddable,
+    Padded,
+    cleared,
+    jump_of,
+    pad,
+)
 from sktexture.descriptors._size_table import SizeTable, drain_features, tally
 
 _ONE = np.uint64(1)
@@ -17,21 +24,18 @@ _ONE = np.uint64(1)
 
 @kernel
 def describe_sizes(
-    levels: Array,
-    starts: Array,
-    shapes: Array,
-    ndim: int,
+    images: Paddable,
     table: SizeTable,
+    parents: Array,
+    scratch: Array,
     wanted: Array,
     out: Array,
 ) -> None:
     """Fill (samples, features) from each image's zones by level and size."""
-    for sample in range(len(shapes)):
-        padded = pad(
-            levels[starts[sample] : starts[sample + 1]], shapes[sample], 1, ndim
-        )
-        parents = _link_zones(padded, ndim)
-        sizes = np.zeros(len(parents), np.uint32)
+    for sample in range(len(images.shapes)):
+        padded = pad(images, sample)
+        _link_zones(padded, parents)
+        sizes = cleared(scratch, len(padded.levels))
         for back in range(padded.stop - padded.first):
             index = padded.stop - _ONE - back
             size = sizes[index] + 1
@@ -43,21 +47,18 @@ def describe_sizes(
 
 @kernel
 def describe_distances(
-    levels: Array,
-    starts: Array,
-    shapes: Array,
-    ndim: int,
+    images: Paddable,
     table: SizeTable,
+    parents: Array,
+    scratch: Array,
     wanted: Array,
     out: Array,
 ) -> None:
     """Fill (samples, features) from each image's zones by level and distance."""
-    for sample in range(len(shapes)):
-        padded = pad(
-            levels[starts[sample] : starts[sample + 1]], shapes[sample], 1, ndim
-        )
-        parents = _link_zones(padded, ndim)
-        distances = _edge_distances(padded, ndim)
+    for sample in range(len(images.shapes)):
+        padded = pad(images, sample)
+        _link_zones(padded, parents)
+        distances = _edge_distances(padded, scratch)
         for back in range(padded.stop - padded.first):
             index = padded.stop - _ONE - back
             parent = parents[index]
@@ -69,10 +70,9 @@ def describe_distances(
 
 
 @kernel
-def _link_zones(padded: Padded, ndim: int) -> Array:
-    """Return each pixel's parent: link each run along a row, then runs that touch."""
+def _link_zones(padded: Padded, parents: Array) -> None:
+    """Write each pixel's parent: link each run along a row, then runs that touch."""
     levels = padded.levels
-    parents = np.empty(len(levels), np.uint32)
     run_start = int(padded.first)
     for index in range(padded.first, padded.stop):
         run_start = run_start if levels[index] == levels[index - _ONE] else int(index)
@@ -88,13 +88,12 @@ def _link_zones(padded: Padded, ndim: int) -> Array:
     links = np.empty((2, 2 * BLOCK + 1), np.uint32)
     for first in range(int(padded.first), int(padded.stop), BLOCK):
         stop = min(first + BLOCK, int(padded.stop))
-        for row in range(4 if ndim == 3 else 1):
+        for row in range(4 if padded.is_3d else 1):
             n_links = _list_links(levels, first, stop, jumps[row], links)
             for link in range(n_links):
                 one = _find_root(parents, links[0, link])
                 other = _find_root(parents, links[1, link])
                 parents[max(one, other)] = min(one, other)
-    return parents
 
 
 @kernel
@@ -128,12 +127,12 @@ def _find_root(parents: Array, pixel: np.uint32) -> np.uint32:
 
 
 @kernel
-def _edge_distances(padded: Padded, ndim: int) -> Array:
+def _edge_distances(padded: Padded, scratch: Array) -> Array:
     """Return the city-block distance out of the ROI, from a pass each way."""
     levels = padded.levels
     row = np.uint64(padded.row_jump)
-    plane = np.uint64(padded.slice_jump) if ndim == 3 else row
-    distances = np.zeros(len(levels), np.uint32)
+    plane = np.uint64(padded.slice_jump) if padded.is_3d else row
+    distances = cleared(scratch, len(levels))
     last = 0
     for index in range(padded.first, padded.stop):
         across = min(distances[index - row], distances[index - plane])

@@ -2,6 +2,7 @@
 
 from sktexture._core.types import Array
 from sktexture.descriptors._matrices import MatrixDescriptor
+from sktexture.descriptors._padding import paddable
 from sktexture.descriptors._size_table import area_free, empty_table, name_features
 from sktexture.descriptors._zone_kernels import describe_distances, describe_sizes
 from sktexture.images._batch import Batch
@@ -69,7 +70,9 @@ class SizeZone(MatrixDescriptor):
 
     def _describe_batch(self, batch: Batch) -> Array:
         table = empty_table(batch, int(batch.sizes.max()))
-        return self._run_kernel(describe_sizes, batch, table)
+        images = paddable(batch, self.ndim_)
+        scratch = images.scratch(), images.scratch()
+        return self._run_kernel(describe_sizes, images, table, *scratch)
 
 
 class DistanceZone(MatrixDescriptor):
@@ -127,4 +130,6 @@ class DistanceZone(MatrixDescriptor):
 
     def _describe_batch(self, batch: Batch) -> Array:
         table = empty_table(batch, int(batch.shapes.max()))
-        return self._run_kernel(describe_distances, batch, table)
+        images = paddable(batch, self.ndim_)
+        scratch = images.scratch(), images.scratch()
+        return self._run_kernel(describe_distances, images, table, *scratch)
