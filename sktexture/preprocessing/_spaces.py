@@ -84,20 +84,19 @@ def convert(
     """Return a grey or RGB batch in a colour space, as (pixels, channels).
 
     `white` is one value, or one for each pixel. Values beyond black or white are
-    clipped, and pixels outside the ROI are read as black.
+    clipped, and NaN is read as black.
     """
     converted = np.empty((len(batch.values), n_channels), dtype)
-    span = white - black
 
     def convert_chunk(start: int) -> None:
         part = slice(start, start + _CHUNK)
+        top = white[part, None] if isinstance(white, np.ndarray) else white
         fractions = np.empty(converted[part].shape)
         fractions[:] = batch.values[part]
-        if batch.inside is not None:
-            fractions[~batch.inside[part]] = black
+        np.fmin(np.fmax(fractions, black, out=fractions), top, out=fractions)
         fractions -= black
-        fractions /= span[part, None] if isinstance(span, np.ndarray) else span
-        converted[part] = SPACES[space].from_rgb(fractions.clip(0, 1, out=fractions))
+        fractions /= top - black
+        converted[part] = SPACES[space].from_rgb(fractions)
 
     list(map_threads(convert_chunk, range(0, len(converted), _CHUNK), batch.n_threads))
     return converted
