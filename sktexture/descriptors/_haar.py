@@ -105,6 +105,11 @@ class HaarWavelet(Descriptor):
                 usable.min(initial=_MOST_AUTO_SCALES if len(usable) else 1)
             )
 
+    def _fit_to_side(self, side: int) -> None:
+        """Let "auto" keep the scales that fit a square of this side."""
+        if self._needs_survey():
+            self.n_scales_ = min(max(1, side.bit_length() - 1), _MOST_AUTO_SCALES)
+
     def _feature_names(self) -> Iterator[str]:
         for scale in range(1, self.n_scales_ + 1):
             yield from (f"haar_{subband}_s{scale}" for subband in _SUBBANDS)

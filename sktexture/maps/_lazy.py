@@ -1,0 +1,174 @@
+"""Maps of Dask arrays. Only code that was handed one imports Dask."""
+
+import math
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sktexture._core.types import Array
+from sktexture.images._roi import ROI
+from sktexture.images._sample import Image, load
+from sktexture.maps._excerpts import excerpt, join
+from sktexture.maps._mapper import Mapper
+from sktexture.maps._windows import crop
+
+# The most bytes in a chunk of a map, and in a piece of an image that `fit` reads.
+_CHUNK_BYTES = 1 << 25
+
+
+def is_lazy(sample: Any) -> bool:
+    """Say whether a sample is a Dask array, or an ROI of one."""
+    dask_array = sys.modules.get("dask.array")
+    pixels = sample.image if isinstance(sample, ROI) else sample
+    return dask_array is not None and isinstance(pixels, dask_array.Array)
+
+
+def open_lazily(sample: Any) -> Image:
+    """Return a lazy sample as an image of Dask arrays, without computing any."""
+    import dask.array as da
+
+    roi = sample if isinstance(sample, ROI) else ROI(sample)
+    pixels: Any = roi.image
+    mask: Any = roi.mask
+    if np.isnan(pixels.size):
+        raise ValueError("its shape is unknown. Call its compute_chunk_sizes() first.")
+    if pixels.shape[2:] == (4,) and roi.channel_axis is None:
+        raise ValueError(
+            "a lazy image with four channels is ambiguous. Pass ROI(image, "
+            "channel_axis=-1) for four bands, or image[..., :3] for RGB."
+        )
+    # Arrays of the same shapes that take no memory go through the usual rules.
+    if is_lazy(mask):
+        mask = np.broadcast_to(True, mask.shape)
+    zeros = np.broadcast_to(np.zeros((), pixels.dtype), pixels.shape)
+    image = load(replace(roi, image=zeros, mask=mask))
+    if image.form.channel_axis is not None:
+        pixels = da.moveaxis(pixels, image.form.channel_axis, -1).rechunk({-1: -1})
+    if image.mask is not None:
+        mask = da.asarray(roi.mask if is_lazy(roi.mask) else image.mask)
+        mask = mask.reshape(image.mask.shape).rechunk(pixels.chunks[: image.form.ndim])
+    return image._replace(pixels=pixels, mask=mask)
+
+
+def _read(layout: Image, pixels: Array, mask: Array | None = None) -> Image:
+    """Read a computed chunk of a lazy image, whose bands are last."""
+    axis = -1 if layout.form.colour == "bands" else None
+    mask = None if mask is None else mask.reshape(pixels.shape[:2])
+    return load(ROI(pixels, mask, channel_axis=axis, spacing=layout.spacing))
+
+
+def _arrays(image: Image) -> list[Any]:
+    return [image.pixels] if image.mask is None else [image.pixels, image.mask]
+
+
+def _layout(image: Image) -> Image:
+    return Image(np.empty(0), None, image.form, image.spacing)
+
+
+def pieces(image: Image) -> list[ROI]:
+    """Cut a lazy image into samples that each fit in memory, and are read in turn."""
+    from dask.array.core import slices_from_chunks
+
+    pixels: Any = image.pixels
+    merged = pixels.rechunk({0: "auto", 1: "auto"}, block_size_limit=_CHUNK_BYTES)
+    boxes = slices_from_chunks(merged.chunks[:2])
+    return [crop(image, *box).to_roi() for box in boxes]
+
+
+def lazy_excerpt(image: Image) -> Image:
+    """Return the excerpt of a lazy image, in one pass over its chunks."""
+    from dask.base import compute
+    from dask.delayed import delayed
+
+    chunks = [array.to_delayed().ravel() for array in _arrays(image)]
+    summarize = delayed(partial(_excerpt_chunk, _layout(image)))
+    return join(compute(*map(summarize, *chunks)))
+
+
+def _check_lazily(check: Callable[[Image], None], image: Image) -> None:
+    check(lazy_excerpt(image))
+
+
+def _excerpt_chunk(layout: Image, *chunks: Array) -> Image:
+    return excerpt(_read(layout, *chunks))
+
+
+def map_lazily(
+    image: Image, name: str, mapper: Mapper, check: Callable[[Image], None] | None
+) -> Any:
+    """Return the lazy map of a lazy image; `check` first sees the image's excerpt."""
+    import dask.array as da
+    from dask.array.overlap import overlap
+    from dask.delayed import delayed
+
+    pixels: Any = image.pixels
+    chunks = [_chunk_axis(pixels, axis, mapper) for axis in (0, 1)]
+    depths = {
+        axis: mapper.window[axis] // 2 if len(chunks[axis]) > 1 else 0
+        for axis in (0, 1)
+    }
+    arrays = [
+        overlap(
+            da.atleast_3d(array).rechunk((*chunks, -1)),
+            depths,
+            "none",
+            allow_rechunk=False,
+        )
+        for array in _arrays(image)
+    ]
+    sizes = [
+        tuple(math.ceil(size / mapper.stride[axis]) for size in chunks[axis])
+        for axis in (0, 1)
+    ]
+    # The check makes its own pass. In this graph, every chunk that it read would stay
+    # in memory until the map, which waits for the check, had used it too.
+    checked = check and delayed(partial(_check_lazily, check, image))()
+    lazy = da.map_blocks(
+        partial(_map_chunk, mapper, _layout(image), name, chunks),
+        *arrays,
+        checked=checked,
+        token="texture-map",
+        chunks=(*sizes, (mapper.n_features,)),
+        meta=np.empty((0, 0, 0), np.float32),
+    )
+    # Zarr needs equal chunks, and the last may have been made longer.
+    return lazy.rechunk((sizes[0][0], sizes[1][0], -1))
+
+
+def _chunk_axis(pixels: Any, axis: int, mapper: Mapper) -> tuple[int, ...]:
+    """Return chunks near the array's own, in whole strides, that hold the overlap."""
+    length, stride = int(pixels.shape[axis]), mapper.stride[axis]
+    depth = mapper.window[axis] // 2
+    size = int(max(pixels.chunks[axis]))
+    largest = stride * max(1, math.isqrt(_CHUNK_BYTES // (4 * mapper.n_features)))
+    size = max(math.ceil(size / math.ceil(size / largest)), depth)
+    size = stride * math.ceil(size / stride)
+    n_whole, rest = divmod(length, size)
+    if n_whole and rest < max(depth, 1):
+        return (size,) * (n_whole - 1) + (size + rest,)
+    return (size,) * n_whole + (rest,)
+
+
+def _map_chunk(
+    mapper: Mapper,
+    layout: Image,
+    name: str,
+    chunks: Sequence[Sequence[int]],
+    *arrays: Array,
+    checked: None,
+    block_id: Sequence[int],
+) -> Array:
+    """Map the windows whose centres lie in a chunk, given it with its overlap."""
+    centres = []
+    for axis in (0, 1):
+        first = mapper.window[axis] // 2 if block_id[axis] else 0
+        stop = first + chunks[axis][block_id[axis]]
+        centres.append(range(first, stop, mapper.stride[axis]))
+    out = np.empty((*map(len, centres), mapper.n_features), np.float32)
+    for fill in mapper.tasks(_read(layout, *arrays), name, centres, out):
+        fill()
+    return out

@@ -1,0 +1,168 @@
+"""Fill a map tile by tile, so that working memory does not grow with the image."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from sktexture._core.types import Array
+from sktexture.base import Descriptor
+from sktexture.descriptors._levels import LevelDescriptor
+from sktexture.images._batch import Batch, pack
+from sktexture.images._sample import Image
+from sktexture.maps._excerpts import blank, check_scale
+from sktexture.maps._sliding_glcm import slide_glcm, slides_glcm
+from sktexture.maps._sliding_moments import slide_moments, slides_moments
+from sktexture.maps._windows import Spans, batch_windows, crop
+from sktexture.pipeline._branches import Branch, Processed
+
+Pair = tuple[int, int]  # along the rows and along the columns
+Slide = Callable[[Any, Batch, Spans, Spans, Array], None]
+
+# The most windows of a tile. Where each is described afresh a tile is lower, so that
+# threads share the work evenly and Ctrl-C has little to wait for.
+_SLIDING_TILE, _AFRESH_TILE = (64, 512), (8, 512)
+_MOST_TILE_PIXELS = (256, 2048)
+
+
+class Outcome(IntEnum):
+    """What lies inside the ROI in a tile; an image has the highest of its tiles'."""
+
+    EMPTY = 0
+    DEFINED = 1
+    UNDEFINED = 2
+
+
+def place_centres(shape: Sequence[int], stride: Pair) -> list[range]:
+    """Return the rows and the columns of an image that get a window."""
+    return [range(0, shape[axis], stride[axis]) for axis in (0, 1)]
+
+
+class Mapper:
+    """Fitted descriptors, and the windows that they describe."""
+
+    def __init__(self, branches: Sequence[Branch], window: Pair, stride: Pair) -> None:
+        self.window, self.stride = window, stride
+        self.checked = [one for one in branches if _checks_scale(one.descriptor)]
+        self.sliding: list[tuple[Branch, slice, Slide]] = []
+        self.afresh: list[tuple[Branch, slice]] = []
+        self.n_features = 0
+        for branch in branches:
+            first = self.n_features
+            self.n_features += branch.descriptor._count_features()
+            channels = slice(first, self.n_features)
+            branch = branch._replace(descriptor=_without_checks(branch.descriptor))
+            if slide := self._choose_slide(branch):
+                self.sliding.append((branch, channels, slide))
+            else:
+                self.afresh.append((branch, channels))
+
+    def _choose_slide(self, branch: Branch) -> Slide | None:
+        if branch.chain:
+            return None
+        if slides_moments(branch.descriptor):
+            return slide_moments
+        # A move takes pairs out and puts others in: past this, counting anew wins.
+        if slides_glcm(branch.descriptor) and 3 * self.stride[1] <= self.window[1]:
+            return slide_glcm
+        return None
+
+    def scale_check(self, image: Image, name: str) -> Callable[[Image], None] | None:
+        """Return what refuses an image's excerpt on a wrong scale, if one can be."""
+        branches = [
+            branch
+            for branch in self.checked
+            if image.pixels.dtype != np.uint8
+            or (branch.descriptor.value_range_ != (0, 255)).any()
+        ]
+        return partial(check_scale, branches, name) if branches else None
+
+    def trial(self, image: Image, name: str) -> Callable[[], Outcome]:
+        """Return a call that describes one blank window, in place of a lazy image."""
+        centres = [range(side // 2, side // 2 + 1) for side in self.window]
+        out = np.empty((1, 1, self.n_features), np.float32)
+        (fill,) = self.tasks(blank(image, self.window), name, centres, out)
+        return fill
+
+    def tasks(
+        self, image: Image, name: str, centres: Sequence[range], out: Array
+    ) -> Iterator[Callable[[], Outcome]]:
+        """Yield calls that each fill a tile of `out`."""
+        most_windows = _AFRESH_TILE if self.afresh else _SLIDING_TILE
+        axes = []
+        for axis in (0, 1):
+            length = image.pixels.shape[axis]
+            spans = Spans.around(centres[axis], self.window[axis], length)
+            step = min(most_windows[axis], _MOST_TILE_PIXELS[axis] // self.stride[axis])
+            step = max(step, 1)
+            parts = [slice(at, at + step) for at in range(0, out.shape[axis], step)]
+            axes.append([(part, *spans.cut(part)) for part in parts])
+        for (down, top, rows), (across, side, columns) in product(*axes):
+            tile = crop(image, top, side)
+            yield partial(self._fill, tile, name, rows, columns, out[down, across])
+
+    def _fill(
+        self, image: Image, name: str, rows: Spans, columns: Spans, out: Array
+    ) -> Outcome:
+        tile = pack([image], np.zeros(1, np.int64), lambda _: name)
+        inside: Array = np.ones(out.shape[:2], bool)
+        if tile.inside is not None:
+            inside = tile.inside.reshape(tile.shapes[0, 1:])
+            inside = inside[rows.centres][:, columns.centres]
+        if not inside.any():
+            out[:] = np.nan
+            return Outcome.EMPTY
+        self._slide(tile, rows, columns, out)
+        self._describe_afresh(tile, rows, columns, inside, out)
+        if tile.inside is None:
+            undefined = np.isnan(out.min())
+        else:
+            undefined = np.isnan(out[inside].min())
+            out[~inside] = np.nan
+        return Outcome.UNDEFINED if undefined else Outcome.DEFINED
+
+    def _slide(self, tile: Batch, rows: Spans, columns: Spans, out: Array) -> None:
+        for (_, descriptor, weight), channels, slide in self.sliding:
+            bands = descriptor._checked_bands(tile)
+            for band, part in enumerate(np.split(out[..., channels], len(bands), 2)):
+                prepared = descriptor._prepare(bands[band], band)
+                slide(descriptor, prepared, rows, columns, part)
+                if weight != 1:
+                    part *= weight
+
+    def _describe_afresh(
+        self, tile: Batch, rows: Spans, columns: Spans, chosen: Array, out: Array
+    ) -> None:
+        if not self.afresh:
+            return
+        for places, batch in batch_windows(
+            tile, rows, columns, chosen, self.n_features
+        ):
+            windows = Processed(batch)
+            for (chain, descriptor, weight), channels in self.afresh:
+                features = descriptor._describe_samples(windows.through(chain))
+                out[(*places, channels)] = (
+                    features if weight == 1 else weight * features
+                )
+
+
+def _checks_scale(descriptor: Descriptor) -> bool:
+    """Say whether a fitted descriptor holds images against a range that it learned."""
+    return (
+        isinstance(descriptor, LevelDescriptor)
+        and descriptor._learns_range()
+        and hasattr(descriptor, "value_range_")
+    )
+
+
+def _without_checks(descriptor: Descriptor) -> Descriptor:
+    """Return a descriptor that takes its range as given: a window may well be dark."""
+    if not _checks_scale(descriptor):
+        return descriptor
+    told = copy.copy(descriptor)
+    told.value_range = tuple(told.value_range_[0])
+    return told

@@ -1,0 +1,65 @@
+"""The images that a map is given: a collection of them, or a lone one."""
+
+from typing import Any
+
+import numpy as np
+import PIL.Image
+
+from sktexture._core.types import Images
+from sktexture.images._collection import Collection
+from sktexture.images._output import _contain
+from sktexture.images._roi import ROI
+from sktexture.images._sample import PATH_TYPES, Image
+from sktexture.maps._lazy import is_lazy, open_lazily
+
+
+class Scenes(Collection):
+    """The samples of `X`, which may be lazy, and may be one image by itself."""
+
+    def __init__(self, X: Images) -> None:
+        self.lone = _is_one_image(X)
+        self.lazy_stack = not self.lone and is_lazy(X)
+        super().__init__([X] if self.lone else list(X) if self.lazy_stack else X)
+
+    def is_lazy(self, index: int) -> bool:
+        """Say whether a sample is a Dask array, or an ROI of one."""
+        return is_lazy(self.samples[index])
+
+    def count_values(self, index: int) -> int:
+        """Return the number of values in a sample's array; 0 if it is not in memory."""
+        sample = self.samples[index]
+        pixels = sample.image if isinstance(sample, ROI) else sample
+        return pixels.size if isinstance(pixels, np.ndarray) else 0
+
+    def open(self, index: int) -> Image:
+        """Return a sample as a 2-D image; a lazy one stays lazy."""
+        if not self.is_lazy(index):
+            image = self.load(index)
+        else:
+            try:
+                image = open_lazily(self.samples[index])
+            except ValueError as error:
+                raise ValueError(f"{self.name(index)}: {error}") from None
+        if image.form.ndim == 3:
+            raise ValueError(
+                f"{self.name(index)}: it is a volume, but TextureMap maps 2-D images. "
+                "Pass its slices as a collection, to get a map of each."
+            )
+        return image
+
+    def contain(self, maps: list[Any]) -> Any:
+        """Return a map for each sample, in the kind of container that they came in."""
+        if self.lone:
+            return maps[0]
+        # NumPy hands lazy arrays to Dask's own stack.
+        return np.stack(maps) if self.lazy_stack else _contain(maps, self.container)
+
+
+def _is_one_image(X: Any) -> bool:
+    if isinstance(X, (*PATH_TYPES, ROI, PIL.Image.Image)):
+        return True
+    if getattr(getattr(X, "dtype", None), "kind", "O") not in "buif":
+        return False
+    shape = X.shape
+    colour = len(shape) == 3 and shape[2] in (1, 3, 4) and shape[1] > 6 and shape[0] > 1
+    return len(shape) == 2 or colour
