@@ -12,6 +12,7 @@ from sktexture.descriptors._level_distributions import (
     LevelDistributions,
 )
 from sktexture.descriptors._levels import LevelDescriptor
+from sktexture.descriptors._matrices import MatrixDescriptor
 from sktexture.images._batch import Batch
 
 __all__ = ["FirstOrder", "LevelHistogram"]
@@ -41,7 +42,7 @@ _LEVEL_FEATURES = (
     *_IBSI_SPREAD,
     *(name for name in OF_THE_HISTOGRAM if name != "mode"),
 )
-_LEVEL_SETS = {"ibsi": _LEVEL_FEATURES}
+_LEVEL_SETS = {"default": _LEVEL_FEATURES, "ibsi": _LEVEL_FEATURES}
 
 
 class FirstOrder(LevelDescriptor):
@@ -152,7 +153,7 @@ class FirstOrder(LevelDescriptor):
         return np.insert(table, self.features_.index("entropy"), entropies, axis=1)
 
 
-class LevelHistogram(LevelDescriptor):
+class LevelHistogram(MatrixDescriptor):
     """IBSI's intensity histogram features: statistics of the ROI's grey levels.
 
     Levels are counted from 1, and the entropy is in bits.
@@ -164,8 +165,8 @@ class LevelHistogram(LevelDescriptor):
     value_range : "auto" or (low, high), default="auto"
         The values that the levels span. "auto" is settled in `fit`: 0 to 1 for
         fractions, 0 to 255 for 8-bit values, and otherwise the training extremes.
-    features : str or list of str, default="ibsi"
-        Names in output order, or "ibsi" for all 23.
+    features : str or list of str, default="default"
+        Names in output order, or "default" or "ibsi" for all 23.
     bin_width : float, optional
         The width of a level, in place of `levels`. Bins start at the low end of
         `value_range`, or at the training minimum.
@@ -199,37 +200,9 @@ class LevelHistogram(LevelDescriptor):
     array([[2.   , 1.5  , 0.375]])
     """
 
-    _slice_options = (None, "mean", "merge")
-
-    def __init__(
-        self,
-        levels: int = 32,
-        value_range: str | tuple[float, float] = "auto",
-        features: str | Sequence[str] = "ibsi",
-        *,
-        bin_width: float | None = None,
-        channels: str = "auto",
-        slices: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.levels = levels
-        self.value_range = value_range
-        self.features = features
-        self.bin_width = bin_width
-        self.channels = channels
-        self.slices = slices
-        self.n_jobs = n_jobs
-
-    def _check_params(self) -> None:
-        super()._check_params()
-        check_features(self.features, _LEVEL_FEATURES, _LEVEL_SETS)
-
-    def _learn(self, survey: Array | None) -> None:
-        super()._learn(survey)
-        self.features_ = check_features(self.features, _LEVEL_FEATURES, _LEVEL_SETS)
-
-    def _feature_names(self) -> Iterator[str]:
-        return (f"level_histogram_{feature}" for feature in self.features_)
+    _prefix = "level_histogram"
+    _computed = _LEVEL_FEATURES
+    _sets = _LEVEL_SETS
 
     def _describe_batch(self, batch: Batch) -> Array:
         return LevelDistributions(batch, self.features_).table()

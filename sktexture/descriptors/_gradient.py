@@ -1,25 +1,22 @@
 """Statistics of the gradient's magnitude."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 
 from sktexture._core.jit import kernel
-from sktexture._core.params import check_features
 from sktexture._core.types import Array
 from sktexture.descriptors._distributions import Distributions, keep_inside
-from sktexture.descriptors._levels import LevelDescriptor
+from sktexture.descriptors._matrices import MatrixDescriptor
 from sktexture.descriptors._stencils import whole_stencils
 from sktexture.images._batch import Batch
 
 __all__ = ["Gradient"]
 
 _FEATURES = ("mean", "variance", "skewness", "kurtosis", "nonzero_share")
-_SETS = {"mazda": _FEATURES}
+_SETS = {"default": _FEATURES, "mazda": _FEATURES}
 _NEIGHBOURS = [(0, 0, -1), (0, 0, 1), (0, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 0, 0)]
 
 
-class Gradient(LevelDescriptor):
+class Gradient(MatrixDescriptor):
     """Statistics of the gradient's magnitude, in grey levels.
 
     Along each axis, the gradient is the next pixel's level minus the previous one's.
@@ -31,9 +28,9 @@ class Gradient(LevelDescriptor):
         The number of grey levels, from 2 to 4096.
     value_range : "auto" or (low, high), default="auto"
         The values that the levels span. "auto" is settled in `fit`, as in `GLCM`.
-    features : str or list of str, default="mazda"
-        Names in output order, or "mazda" for all five: "mean", "variance",
-        "skewness", "kurtosis" (the excess) and "nonzero_share".
+    features : str or list of str, default="default"
+        Names in output order, or "default" or "mazda" for all five: "mean",
+        "variance", "skewness", "kurtosis" (the excess) and "nonzero_share".
     bin_width : float, optional
         The width of a level, in place of `levels`.
     channels : {"auto", "each"}, default="auto"
@@ -61,37 +58,9 @@ class Gradient(LevelDescriptor):
     array([[2., 0., 1.]])
     """
 
-    _slice_options = (None, "mean", "merge")
-
-    def __init__(
-        self,
-        levels: int = 32,
-        value_range: str | tuple[float, float] = "auto",
-        features: str | Sequence[str] = "mazda",
-        *,
-        bin_width: float | None = None,
-        channels: str = "auto",
-        slices: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.levels = levels
-        self.value_range = value_range
-        self.features = features
-        self.bin_width = bin_width
-        self.channels = channels
-        self.slices = slices
-        self.n_jobs = n_jobs
-
-    def _check_params(self) -> None:
-        super()._check_params()
-        check_features(self.features, _FEATURES, _SETS)
-
-    def _learn(self, survey: Array | None) -> None:
-        super()._learn(survey)
-        self.features_ = check_features(self.features, _FEATURES, _SETS)
-
-    def _feature_names(self) -> Iterator[str]:
-        return (f"gradient_{feature}" for feature in self.features_)
+    _prefix = "gradient"
+    _computed = _FEATURES
+    _sets = _SETS
 
     def _describe_batch(self, batch: Batch) -> Array:
         whole = whole_stencils(batch, _NEIGHBOURS[: 2 * self.ndim_])

@@ -6,8 +6,8 @@ import numpy as np
 import PIL.Image
 
 from sktexture._core.types import Images
-from sktexture.images._collection import Collection
-from sktexture.images._output import _contain
+from sktexture.images._collection import Collection, looks_like_colour
+from sktexture.images._output import contain
 from sktexture.images._roi import ROI
 from sktexture.images._sample import PATH_TYPES, Image
 from sktexture.maps._lazy import is_lazy, open_lazily
@@ -52,7 +52,7 @@ class Scenes(Collection):
         if self.lone:
             return maps[0]
         # NumPy hands lazy arrays to Dask's own stack.
-        return np.stack(maps) if self.lazy_stack else _contain(maps, self.container)
+        return np.stack(maps) if self.lazy_stack else contain(maps, self.container)
 
 
 def _is_one_image(X: Any) -> bool:
@@ -60,6 +60,4 @@ def _is_one_image(X: Any) -> bool:
         return True
     if getattr(getattr(X, "dtype", None), "kind", "O") not in "buif":
         return False
-    shape = X.shape
-    colour = len(shape) == 3 and shape[2] in (1, 3, 4) and shape[1] > 6 and shape[0] > 1
-    return len(shape) == 2 or colour
+    return len(X.shape) == 2 or looks_like_colour(X.shape)
