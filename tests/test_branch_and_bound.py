@@ -104,7 +104,7 @@ def test_rounding_never_takes_a_bound_below_the_truth(rng, name, kind):
     criterion = reference.make_criterion(name, X, y)
     measure = _separability.Separability(name, _separability.ClassScatter(X, y))
     tree = measure.tree(range(30), 2, 0)
-    # A best value that nothing reaches, but that prunes nothing, walks the whole tree.
+    # While the best value is held below all others, nothing is pruned.
     best = _budget.Subset((), -1.0)
     while tree.open_bounds():
         best, _ = tree.advance(best._replace(value=-1.0), tree.path.step_cost)
@@ -139,9 +139,10 @@ def test_breast_cancer(name, subset, value):
 @pytest.mark.parametrize(
     "subset", [[3, 10, 15, 35, 44], [3, 11, 29, 30, 31, 35, 43, 48]]
 )
-def test_sonar_agrees_with_leaps(data_dir, subset):
+@pytest.mark.parametrize("name", ["mahalanobis", "wilks"])
+def test_sonar_agrees_with_leaps(data_dir, name, subset):
     rows = np.loadtxt(data_dir / "sonar.csv", str, delimiter=",", skiprows=1)
-    selector = BranchAndBoundSelector(len(subset))
+    selector = BranchAndBoundSelector(len(subset), name)
     selector.fit(rows[:, :60].astype(float), rows[:, 60])
     assert selector.is_optimal_
     assert selected(selector) == subset
@@ -183,10 +184,10 @@ def test_a_short_budget_gives_a_valid_bound(rng, name):
 
 def test_shortlists_improve_on_floating_and_stop_early(rng):
     X, y = make_table(rng, "plain", 150, 6)
-    first, second = (BranchAndBoundSelector(9, max_nodes=10**6).fit(X, y) for _ in "12")
+    first, second = (BranchAndBoundSelector(9, max_nodes=2e6).fit(X, y) for _ in "12")
     assert not first.is_optimal_
     assert first.score_ > 1.001 * FloatingSelector(9).fit(X, y).score_
-    assert first.n_nodes_ < 10**6 / 2
+    assert first.n_nodes_ < 1.1e6
     assert (selected(first), first.n_nodes_) == (selected(second), second.n_nodes_)
 
 

@@ -37,7 +37,7 @@ class FisherLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         number of features if that is less.
     shrinkage : "auto", float or None, default="auto"
         How far, from 0 to 1, the within-class covariance is moved towards its own
-        diagonal. "auto" is Ledoit and Wolf's estimate, and None is 0.
+        diagonal. "auto" is the square of Ledoit and Wolf's estimate, and None is 0.
     priors : array-like of shape (n_classes,) or None, default=None
         The classes' weights, in sorted order of their labels. None takes their shares
         of the samples.
@@ -70,7 +70,7 @@ class FisherLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     >>> lda.transform(wine.data).shape
     (178, 2)
     >>> list(lda.get_feature_weights(input_features=wine.feature_names))[:2]
-    ['flavanoids', 'od280/od315_of_diluted_wines']
+    ['flavanoids', 'color_intensity']
     """
 
     def __init__(
@@ -155,7 +155,9 @@ class FisherLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _choose_shrinkage(self, within: Array, gram: Array) -> float:
         shrinkage = 0 if self.shrinkage is None else self.shrinkage
         if isinstance(shrinkage, str) and shrinkage == "auto":
-            return _ledoit_wolf(within, gram)
+            # Their estimate suits the covariance, but swamps the small variances that
+            # matter to its inverse. Squaring spares those unless samples are scarce.
+            return _ledoit_wolf(within, gram) ** 2
         if not (isinstance(shrinkage, Real) and 0 <= float(shrinkage) <= 1):
             raise ValueError(
                 "shrinkage must be 'auto', a number from 0 to 1, or None; "

@@ -26,8 +26,8 @@ class BranchAndBoundSelector(SubsetSelector):
     ----------
     n_features_to_select : int, float or None, default=None
         The subset's size, or a share of the features. None is half, and at most 10.
-    criterion : str or callable, default="mahalanobis"
-        "mahalanobis" or "wilks", which pool the class covariances; "bhattacharyya",
+    criterion : str or callable, default="wilks"
+        "wilks" or "mahalanobis", which pool the class covariances; "bhattacharyya",
         "jeffries_matusita" or "divergence", which keep them apart and average over
         pairs of classes; or a function ``criterion(X_subset, y)`` that returns a number
         to maximize. A function that is seen to fall when a feature is added is refused.
@@ -66,7 +66,7 @@ class BranchAndBoundSelector(SubsetSelector):
     def __init__(
         self,
         n_features_to_select: float | None = None,
-        criterion: str | Callable[..., Any] = "mahalanobis",
+        criterion: str | Callable[..., Any] = "wilks",
         max_nodes: int | None = 20_000_000,
         *,
         include: Any = None,

@@ -1,16 +1,25 @@
 """How the exact search spends its budget of nodes."""
 
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
 
 from sktexture.feature_selection._floating import search_sequentially
-from sktexture.feature_selection._protocol import Criterion, Subset, Tree, is_above
+from sktexture.feature_selection._protocol import (
+    Criterion,
+    Subset,
+    Tree,
+    first_best,
+    is_above,
+)
 
 # Kernels return after this many nodes, some tens of milliseconds, so that Ctrl-C works.
 NODES_PER_CALL = 300_000
 # The shares of the budget for a first try at the whole tree, and for shortlists.
 FIRST_TRY, SHORTLISTS = 0.02, 0.25
+# The nodes that the whole tree still gets when it seems out of reach.
+LAST_TRY = 500_000
 # A shortlist starts with this many rivals to the best subset, and grows by this factor.
 FIRST_RIVALS, GROWTH = 6, 1.3
 
@@ -19,9 +28,10 @@ class BudgetedSearch:
     """Find the best subset of a size, and prove it if the budget allows.
 
     The floating search gives a first answer. Most problems then yield to a short try at
-    the whole tree. If not, exact searches of ever longer shortlists improve the answer,
-    which also sharpens the pruning. The whole tree gets the rest of the budget, unless
-    a shortlist of half the features has already shown it to be out of reach.
+    the whole tree. If not, exact searches of ever longer shortlists take turns with
+    climbs from random starts. They improve the answer, which also sharpens the pruning.
+    The whole tree gets the rest of the budget, unless a shortlist of half the features
+    has already shown it to be out of reach.
     """
 
     def __init__(
@@ -34,23 +44,26 @@ class BudgetedSearch:
         self.criterion, self.size, self.required = criterion, size, required
         self.report = report
         self.best = search_sequentially(criterion, size, required)[size]
-        self.n_nodes = 0
+        self.places, self.n_nodes = size - len(required), 0
+        self.toggle_cost = criterion.toggle_cost(size)
+        self.random = np.random.default_rng(0)
         # Constant columns tie with each other, and are never worth a place.
         candidates = set(np.flatnonzero(criterion.matters).tolist())
         self.optional = sorted((candidates | set(self.best.features)) - set(required))
 
     def run(self, max_nodes: int) -> float:
         """Improve `best`, and return a bound on the subsets that were not ruled out."""
-        places = self.size - len(self.required)
-        if places <= 1 or places == len(self.optional):
+        if self.places <= 1 or self.places == len(self.optional):
             return -np.inf  # the floating search has tried every subset
         if not is_above(self.criterion.ceiling, self.best.value):
             return -np.inf
         whole = self._plant(self.optional)
         if not self._explore(whole, int(max_nodes * FIRST_TRY)):
             limit = self.n_nodes + int(max_nodes * SHORTLISTS)
-            if self._search_shortlists(limit, (len(self.optional) - places) // 2):
-                self._explore(whole, max_nodes)
+            if not self._search_shortlists(limit):
+                # Under a small budget, that failure says little about the whole tree.
+                max_nodes = min(max_nodes, self.n_nodes + LAST_TRY)
+            self._explore(whole, max_nodes)
         bounds = [np.inf] if whole is None else whole.open_bounds()
         return min(max(bounds, default=-np.inf), self.criterion.ceiling)
 
@@ -71,23 +84,47 @@ class BudgetedSearch:
                 break
         return False
 
-    def _search_shortlists(self, limit: int, most_rivals: int) -> bool:
+    def _search_shortlists(self, limit: int) -> bool:
         """Search the best subset and its closest rivals; tell if all were finished."""
-        n_rivals, ranked_for = FIRST_RIVALS, None
-        while n_rivals <= most_rivals:
-            start = self.best.features
-            members = [feature for feature in start if feature not in self.required]
-            if start != ranked_for:
-                cost = len(members) * self.criterion.toggle_cost(self.size)
-                if self.n_nodes + cost > limit:
-                    return False
-                self.n_nodes += cost
-                rivals, ranked_for = self._rank_rivals(members), start
-            if not self._explore(self._plant(members + rivals[:n_rivals]), limit):
+        n_rivals = FIRST_RIVALS
+        while 2 * n_rivals <= len(self.optional) - self.places:
+            start, before = self.best, self.n_nodes
+            members = [one for one in start.features if one not in self.required]
+            if not self._spend(len(members) * self.toggle_cost, limit):
                 return False
-            if self.best.features == start:
+            rivals = self._rank_rivals(members)[:n_rivals]
+            if not self._explore(self._plant(members + rivals), limit):
+                return False
+            # A shortlist sees only what is near the best subset, so as much work again
+            # goes into looking elsewhere.
+            pause = min(limit, 2 * self.n_nodes - before)
+            while self.n_nodes + self.toggle_cost <= pause:
+                self._climb_from_random_start(limit)
+            if self.best == start:
                 n_rivals = int(n_rivals * GROWTH) + 1
         return True
+
+    def _spend(self, cost: int, limit: int) -> bool:
+        """Count the cost if it fits below the limit, and tell whether it did."""
+        fits = self.n_nodes + cost <= limit
+        self.n_nodes += cost * fits
+        return fits
+
+    def _climb_from_random_start(self, limit: int) -> None:
+        """Swap each member in turn for its best replacement, until none gains."""
+        start = self.random.choice(self.optional, self.places, replace=False)
+        members, value, n_settled = deque(start.tolist()), None, 0
+        while n_settled < self.places and self._spend(self.toggle_cost, limit):
+            members.popleft()
+            choices = sorted(set(self.optional).difference(members))
+            values = self.criterion.toggled(sorted([*self.required, *members]), choices)
+            choice = first_best(values)
+            members.append(choices[choice])
+            gained = value is None or is_above(values[choice], value)
+            value, n_settled = float(values[choice]), 1 if gained else n_settled + 1
+            if is_above(value, self.best.value):
+                self.best = Subset(tuple(sorted([*self.required, *members])), value)
+        self.report(self.n_nodes, self.best)
 
     def _rank_rivals(self, members: list[int]) -> list[int]:
         """Order the other features by how well each replaces some member."""

@@ -26,7 +26,7 @@ class FloatingSelector(SubsetSelector):
     ----------
     n_features_to_select : int, float or None, default=None
         The subset's size, or a share of the features. None is half, and at most 10.
-    criterion : str or callable, default="mahalanobis"
+    criterion : str or callable, default="wilks"
         As for `BranchAndBoundSelector`, except that a function may fall when a feature
         is added. So it may be a cross-validated accuracy.
     direction : {"forward", "backward"}, default="forward"
@@ -56,13 +56,13 @@ class FloatingSelector(SubsetSelector):
     >>> selector.get_support(indices=True)
     array([20, 21, 27])
     >>> {size: round(score, 2) for size, score in selector.scores_.items()}
-    {1: 1.7, 2: 2.23, 3: 2.49}
+    {1: 0.99, 2: 1.17, 3: 1.25}
     """
 
     def __init__(
         self,
         n_features_to_select: float | None = None,
-        criterion: str | Callable[..., Any] = "mahalanobis",
+        criterion: str | Callable[..., Any] = "wilks",
         *,
         direction: str = "forward",
         floating: bool = True,
