@@ -180,8 +180,16 @@ def _describe_runs(
 def _measure_runs(padded: Padded, jump: np.uint64, lengths: Array) -> None:
     """Write each run's length at its last pixel, and 0 at its others."""
     levels = padded.levels
+    if jump == 1:  # along a row, only the run's start need be remembered
+        start = padded.first
+        for index in range(padded.first, padded.stop):
+            after = jump + np.uint64(index)
+            ends = levels[after] != levels[index]
+            lengths[index] = after - start if ends else np.uint64(0)
+            start = after if ends else start
+        return
     for index in range(padded.first, padded.stop):
         before = index - jump
-        carried = lengths[before] * (levels[before] == levels[index])
-        lengths[before] -= carried
-        lengths[index] = carried + 1
+        lengths[index] = lengths[before] * (levels[before] == levels[index]) + 1
+    for index in range(padded.first, padded.stop):
+        lengths[index] *= levels[index + jump] != levels[index]
