@@ -2,13 +2,15 @@
 
 import csv
 import json
+import re
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from sktexture import ROI, descriptors
-from tests.support import needs
+from tests.support import H, needs
 
 FAMILIES = {
     "statistics": descriptors.FirstOrder,
@@ -68,3 +70,13 @@ def test_all_449_values_pass(blocks, phantom, levels):
             passes[row["tag"]] = abs(value - float(row["value"])) <= allowed
     assert [tag for tag, passed in passes.items() if not passed] == []
     assert len(passes) == 449
+
+
+@pytest.mark.parametrize("family", FAMILIES.values())
+def test_the_docs_list_the_features_in_order(family):
+    page = (Path(__file__).parents[1] / "docs/features/ibsi.md").read_text("utf-8")
+    (section,) = [
+        part for part in page.split("###") if f": `{family.__name__}`" in part
+    ]
+    step = family(features="ibsi", levels=4, value_range=(0, 3)).fit([H])
+    assert re.findall(r"\| \w{4} \| `(\w+)` \|", section) == step.features_
