@@ -9,7 +9,7 @@ from sktexture.regions._grids import best_grid, mean_and_spread
 from sktexture.regions._runs import runs_by_label
 
 _SMALLEST_CELL, _MOST_CELLS = 8, 8
-_ENTROPY_UNITS, _COLOUR_UNIT = (_MOST_CELLS, 4, 8), 255
+_ENTROPY_UNITS, _COLOUR_UNIT = (32, 4, 8), 255
 
 
 def region_statistics(picture: Array, labels: Array, n_threads: int) -> Array:

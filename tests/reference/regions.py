@@ -128,7 +128,7 @@ def segment(image, mask=None, min_tile_size=16, max_grid_size=32):
 
 
 def vectors(found):
-    return found.statistics / [8, 4, 8, *[255] * (found.statistics.shape[1] - 3)]
+    return found.statistics / [32, 4, 8, *[255] * (found.statistics.shape[1] - 3)]
 
 
 def distance(first, first_weights, second, second_weights):
