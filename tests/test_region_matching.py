@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from skimage import data
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sktexture import ROI
 from sktexture.base import Descriptor, UndefinedFeatureWarning
 from sktexture.datasets import load_folder
-from sktexture.descriptors import GLCM, Color, FirstOrder
+from sktexture.descriptors import GLCM, Autoregressive, Color, FirstOrder, Shape
 from sktexture.pipeline import ImagePipeline
 from sktexture.preprocessing import SigmaNormalizer
 from sktexture.regions import RegionClassifier, RegionDistance, _matching
@@ -117,6 +117,21 @@ def test_the_distance_is_symmetric_and_zero_for_equal_images(pictures, descripto
     assert_array_equal(table, table.T)
     assert_array_equal(table == 0, np.eye(4, dtype=bool))
     assert_array_equal(distance.fit_transform(pictures), table)
+
+
+def test_a_unions_weights_share_out_the_added_length(pictures):
+    union = make_union(FirstOrder(["mean"]), FirstOrder(["variance"]), GLCM())
+    union.set_params(glcm="drop", transformer_weights={"firstorder-1": 0.75})
+    for descriptor in union, ImagePipeline([("union", union)]):
+        distance = RegionDistance(descriptor, descriptor_weight=2).fit(pictures)
+        assert_allclose(distance.vectors_[:, 6:].std(axis=0), [1.2, 1.6], 1e-5)
+
+
+def test_a_descriptor_sees_where_a_region_lies():
+    image = np.zeros((200, 200), np.uint8)
+    X = [ROI(image, np.roll(np.indices(image.shape)[0] < 9, at, 0)) for at in (0, 99)]
+    table = RegionDistance(Shape(["centroid_row"])).fit_transform(X)
+    assert_allclose(table, [[0, 2], [2, 0]])
 
 
 def test_quarter_turns_and_mirrors_are_at_distance_zero():
@@ -268,8 +283,14 @@ def test_bad_labels_are_refused(labelled):
         RegionClassifier().fit(X, np.linspace(0, 1, 18))
 
 
-@pytest.mark.parametrize(("model", "least"), [(RegionClassifier(), 0.57)])
-def test_accuracy_on_photographs(data_dir, model, least):
+@pytest.mark.parametrize(
+    ("descriptor", "least"),
+    [
+        (None, 0.57),
+        (make_union(Autoregressive(), Color("opponent", ["mean", "std"])), 0.72),
+    ],
+)
+def test_accuracy_on_photographs(data_dir, descriptor, least):
     X, y = load_folder(data_dir / "caltech10", return_X_y=True)
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    assert cross_val_score(clone(model), X, y, cv=folds).mean() >= least
+    assert cross_val_score(RegionClassifier(descriptor), X, y, cv=folds).mean() >= least

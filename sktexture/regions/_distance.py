@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from sktexture._core.params import check_positive
@@ -41,7 +42,7 @@ class RegionDistance(ImageInputMixin, TransformerMixin, BaseEstimator):
         training regions; one that is undefined for a region counts as average.
     descriptor_weight : float, default=1.0
         The root mean square length of the added columns together, however many they
-        are. The six statistics each run from about 0 to 1.
+        are; a union's `transformer_weights` share it out. A colour runs from 0 to 1.
     min_tile_size : int, default=16
         The least side of a tile, in pixels, which sets the scale of the regions.
     max_grid_size : int, default=32
@@ -169,10 +170,11 @@ class RegionDistance(ImageInputMixin, TransformerMixin, BaseEstimator):
     def _find_regions(self, collection: Collection, n_jobs: int | None) -> Regions:
         """Return the regions of every image, with the added columns not yet scaled."""
         found: dict[int, tuple[Array, Array]] = {}
+        crop = self.descriptor_ is None  # a descriptor may ask where a region lies
         with warnings.catch_warnings():
             # Some regions are always too small for some features, and count as average.
             warnings.simplefilter("ignore", UndefinedFeatureWarning)
-            for part in collection.map(self._describe, n_jobs=n_jobs, crop=True):
+            for part in collection.map(self._describe, n_jobs=n_jobs, crop=crop):
                 found |= part
         vectors, weights = zip(*(found[index] for index in sorted(found)), strict=True)
         starts = starts_of(np.array([len(one) for one in weights]))
@@ -219,10 +221,10 @@ class RegionDistance(ImageInputMixin, TransformerMixin, BaseEstimator):
         added = np.ma.masked_invalid(regions.vectors[:, n_statistics:])
         means, spreads = added.mean(axis=0).filled(0), added.std(axis=0).filled(0)
         varies = spreads > _CONSTANT * np.abs(means)
+        weights = _column_weights(self.descriptor_) * varies
+        length = np.linalg.norm(weights) / self.descriptor_weight
         factors = np.zeros(len(spreads))
-        factors[varies] = self.descriptor_weight / (
-            spreads[varies] * varies.sum() ** 0.5
-        )
+        np.divide(weights, spreads * length, out=factors, where=weights != 0)
         self._offsets = np.append(np.zeros(n_statistics), means)
         self._factors = np.append(np.ones(n_statistics), factors)
 
@@ -236,3 +238,19 @@ class RegionDistance(ImageInputMixin, TransformerMixin, BaseEstimator):
 
 def _count_colours(n_bands: int) -> int:
     return 3 if n_bands == 1 else n_bands
+
+
+def _column_weights(descriptor: Any) -> Array | float:
+    """Return a union's weight for each column, which standardizing would undo."""
+    if isinstance(descriptor, Pipeline):
+        return _column_weights(descriptor.steps[-1][1])
+    if not isinstance(descriptor, FeatureUnion):
+        return 1.0
+    given = descriptor.transformer_weights or {}
+    blocks = [
+        np.full(len(member.get_feature_names_out()), given.get(name, 1.0))
+        * _column_weights(member)
+        for name, member in descriptor.transformer_list
+        if member != "drop"
+    ]
+    return np.concatenate(blocks)

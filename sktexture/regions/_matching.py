@@ -10,6 +10,7 @@ from sktexture._core.types import Array
 
 # Differences that one kernel call takes: about a twentieth of a second, for Ctrl-C.
 _WORK_A_CALL = 1 << 29
+_LANES = 8  # float32 values in a vector register
 
 
 class Regions(NamedTuple):
@@ -37,9 +38,11 @@ def distances(queries: Regions, known: Regions, n_threads: int) -> Array:
 
     def match(task: tuple[int, int, int]) -> None:
         query, first, stop = task
-        own = slice(queries.starts[query], queries.starts[query + 1])
+        own = np.arange(queries.starts[query], queries.starts[query + 1])
+        # Repeats change no minimum, and spare the loops their slow, scalar ends.
+        padded = np.resize(own, len(own) + -len(own) % _LANES)
         _match(
-            np.ascontiguousarray(queries.vectors[own].T),
+            np.ascontiguousarray(queries.vectors[padded].T),
             queries.weights[own],
             known.vectors,
             known.weights,
@@ -70,6 +73,8 @@ def _match(
     n_own = features.shape[1]
     squares = np.empty(n_own, np.float32)
     own_nearest = np.empty(n_own, np.float32)
+    # Floats from 0 up are ordered as their bits are, and only integer minima vectorize.
+    square_bits, own_nearest_bits = squares.view(np.int32), own_nearest.view(np.int32)
     for picture in range(len(out)):
         own_nearest[:] = np.inf
         there, back = 0.0, 0.0
@@ -80,11 +85,11 @@ def _match(
                 for own in range(n_own):
                     difference = features[feature, own] - value
                     squares[own] += difference * difference
-            nearest = np.float32(np.inf)
+            least = square_bits[0]
             for own in range(n_own):
-                own_nearest[own] = min(own_nearest[own], squares[own])
-                nearest = min(nearest, squares[own])
-            back += weights[region] * np.sqrt(nearest)
-        for own in range(n_own):
+                own_nearest_bits[own] = min(own_nearest_bits[own], square_bits[own])
+                least = min(least, square_bits[own])
+            back += weights[region] * np.sqrt(np.int32(least).view(np.float32))
+        for own in range(len(own_weights)):
             there += own_weights[own] * np.sqrt(own_nearest[own])
         out[picture] = (there + back) / 2

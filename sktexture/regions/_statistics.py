@@ -9,6 +9,7 @@ from sktexture.regions._grids import best_grid, mean_and_spread
 from sktexture.regions._runs import runs_by_label
 
 _SMALLEST_CELL, _MOST_CELLS = 8, 8
+# The grid size mostly tells how large a region is, so its unit gives it little say.
 _ENTROPY_UNITS, _COLOUR_UNIT = (32, 4, 8), 255
 
 
@@ -30,7 +31,7 @@ def region_statistics(picture: Array, labels: Array, n_threads: int) -> Array:
 
 
 def to_unit_scale(statistics: Array) -> Array:
-    """Bring the statistics to about 0 to 1, or colour would decide every match."""
+    """Bring the statistics into 0 to 1, or colour would decide every match."""
     units = np.full(statistics.shape[1], _COLOUR_UNIT)
     units[:3] = _ENTROPY_UNITS
     return np.asarray(statistics / units)
