@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 from itertools import combinations
 
@@ -304,6 +305,8 @@ def test_progress_only_when_verbose(capsys):
 def test_ctrl_c_stops_an_endless_search(rng):
     X, y = make_table(rng, "plain", 150, 6)
     BranchAndBoundSelector(3).fit(*WINE)  # compiles
+    # A process that is started in the background ignores the signal.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.2, _thread.interrupt_main)
     timer.start()
     try:
@@ -311,3 +314,4 @@ def test_ctrl_c_stops_an_endless_search(rng):
             BranchAndBoundSelector(15, max_nodes=None).fit(X, y)
     finally:
         timer.cancel()
+        signal.signal(signal.SIGINT, previous)
