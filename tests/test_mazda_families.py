@@ -5,7 +5,13 @@ from skimage import data
 
 from sktexture import ROI
 from sktexture.base import UndefinedFeatureWarning
-from sktexture.descriptors import Autoregressive, Gradient, HaarWavelet
+from sktexture.descriptors import (
+    Autoregressive,
+    Gradient,
+    HaarWavelet,
+    _gradient,
+    _haar,
+)
 from tests.reference import mazda as reference
 from tests.suite import DescriptorChecks
 from tests.support import H, blob, random_roi, texture
@@ -48,6 +54,17 @@ def test_gradient_equals_the_reference(rng, n_levels, ndim, slices):
 
 
 @quiet
+@pytest.mark.parametrize("ndim", [2, 3])
+def test_a_gradient_pooled_from_parts_is_the_same(rng, ndim, monkeypatch):
+    samples = [random_roi(rng, 9, ndim, largest=8) for _ in range(9)]
+    samples.append((np.indices((5,) * ndim).sum(axis=0) // 2, None))  # of one slope
+    X = [ROI(*one, spacing=(1,) * ndim) for one in samples]
+    expected = Gradient(9, (0, 8)).fit_transform(X)
+    monkeypatch.setattr(_gradient, "_PART_PIXELS", 7)
+    assert_allclose(Gradient(9, (0, 8)).fit_transform(X), expected, atol=1e-12)
+
+
+@quiet
 @pytest.mark.parametrize(("n_values", "largest"), [(2, 5), (256, 12), (256, 40)])
 def test_autoregressive_equals_the_reference(rng, n_values, largest):
     samples = [
@@ -77,7 +94,9 @@ def test_autoregressive_shares_the_weight_among_equal_neighbours():
 
 @quiet
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.int64])
-def test_haar_equals_the_reference(rng, dtype):
+@pytest.mark.parametrize("strip_pixels", [1, 10_000])
+def test_haar_equals_the_reference(rng, dtype, strip_pixels, monkeypatch):
+    monkeypatch.setattr(_haar, "_STRIP_PIXELS", strip_pixels)
     samples = [random_roi(rng, 256, largest=24) for _ in range(20)]
     samples += [(texture(rng), blob(rng)) for _ in range(3)]
     X = [ROI(image.astype(dtype), mask) for image, mask in samples]

@@ -81,14 +81,9 @@ class Distributions:
         found = find(self.values, self.starts, lows, highs, np.array(shares))
         return dict(zip(shares, np.ascontiguousarray(found.T), strict=True))
 
-    def raw_moment(self, order: int) -> Any:
-        """Return the mean of x to a power, by the binomial expansion about the mean."""
-        mean, second, third, fourth = self.moments
-        if order == 2:
-            return second + mean**2
-        if order == 3:
-            return third + mean * (3 * second + mean**2)
-        return fourth + mean * (4 * third + mean * (6 * second + mean**2))
+    def raw_moment(self, order: int) -> Array:
+        """Return the mean of x to the power of 2, 3 or 4."""
+        return shift_moments(*self.moments)[order - 2]
 
     def deviation(self, centres: Array) -> Array:
         """Return the mean distance of the values from a centre."""
@@ -108,14 +103,33 @@ def _relative(spread: Array, scale: Array) -> Array:
     return ratio
 
 
+def shift_moments(
+    gap: Array, second: Array, third: Array, fourth: Array
+) -> list[Array]:
+    """Turn central moments into those about a point `gap` below the mean."""
+    return [
+        second + gap**2,
+        third + gap * (3 * second + gap**2),
+        fourth + gap * (4 * third + gap * (6 * second + gap**2)),
+    ]
+
+
+def skewness(moments: Array) -> Array:
+    """Return the skewness, given rows as in `Distributions.moments`."""
+    return _relative(moments[2], moments[1] ** 1.5)
+
+
+def kurtosis(moments: Array) -> Array:
+    """Return the excess kurtosis, given rows as in `Distributions.moments`."""
+    return _relative(moments[3] - 3 * moments[1] ** 2, moments[1] ** 2)
+
+
 FORMULAS: dict[str, Callable[[Distributions], Any]] = {
     "mean": lambda of: of.moments[0],
     "variance": lambda of: of.moments[1],
     "standard_deviation": lambda of: np.sqrt(of["variance"]),
-    "skewness": lambda of: _relative(of.moments[2], of["variance"] ** 1.5),
-    "kurtosis": lambda of: _relative(
-        of.moments[3] - 3 * of["variance"] ** 2, of["variance"] ** 2
-    ),
+    "skewness": lambda of: skewness(of.moments),
+    "kurtosis": lambda of: kurtosis(of.moments),
     "minimum": lambda of: of.extremes[0],
     "maximum": lambda of: of.extremes[1],
     "range": lambda of: of["maximum"] - of["minimum"],
@@ -132,9 +146,7 @@ FORMULAS: dict[str, Callable[[Distributions], Any]] = {
     ),
     "energy": lambda of: of.counts * of.raw_moment(2),
     "root_mean_square": lambda of: np.sqrt(of.raw_moment(2)),
-    "nonzero_share": lambda of: (
-        np.add.reduceat(of.values != 0, of.starts[:-1]) / of.counts
-    ),
+    "nonzero_share": lambda of: _count_nonzero(of.values, of.starts) / of.counts,
     "raw_moment_2": lambda of: of.raw_moment(2),
     "raw_moment_3": lambda of: of.raw_moment(3),
     "raw_moment_4": lambda of: of.raw_moment(4),
@@ -156,6 +168,17 @@ def keep_inside(values: Array, inside: Array, starts: Array) -> tuple[Array, Arr
             count += np.uint64(inside[index])
         kept_starts[sample + 1] = count
     return kept[: kept_starts[-1]], kept_starts
+
+
+@kernel
+def _count_nonzero(values: Array, starts: Array) -> Array:
+    counts = np.empty(len(starts) - 1)
+    for sample in range(len(counts)):
+        image, count = values[starts[sample] : starts[sample + 1]], 0
+        for index in range(len(image)):
+            count += image[index] != 0
+        counts[sample] = count
+    return counts
 
 
 @summing_kernel

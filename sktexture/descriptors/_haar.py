@@ -1,11 +1,13 @@
 """Energies of the Haar wavelet transform."""
 
 from collections.abc import Iterator
+from functools import reduce
 from numbers import Integral
 
 import numpy as np
 
 from sktexture._core.jit import summing_kernel
+from sktexture._core.threads import map_threads
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
 from sktexture.images._batch import Batch, read_only, starts_of
@@ -16,6 +18,8 @@ __all__ = ["HaarWavelet"]
 _SUBBANDS = ("ll", "hl", "lh", "hh")
 _MOST_AUTO_SCALES = 5
 _MOST_SCALES = 16
+# A large image goes in strips of whole blocks, whose means stay in cache.
+_STRIP_PIXELS = 1 << 19
 
 
 class HaarWavelet(Descriptor):
@@ -120,20 +124,31 @@ class HaarWavelet(Descriptor):
 
 def _haar_energies(batch: Batch, n_scales: int) -> Array:
     """Return (samples, scales, subbands), each scale from the means of the last."""
-    values, inside = batch.pixels(), batch.inside
-    boxes = batch.boxes()[:, :, 1:]
-    row_steps = batch.shapes[:, 2].copy()
-    corners = batch.starts[:-1] + boxes[:, 0, 0] * row_steps + boxes[:, 0, 1]
-    shapes = boxes[:, 1] - boxes[:, 0]
-    energies = np.empty((n_scales, batch.n_samples, len(_SUBBANDS)))
-    for energy in energies:
-        shapes = shapes // 2
-        starts = starts_of(shapes[:, 0] * shapes[:, 1])
-        means = np.empty(starts[-1])
-        _halve(values, inside, corners, row_steps, shapes, means, energy)
-        values, inside = read_only(means), None
-        corners, row_steps = starts[:-1], shapes[:, 1].copy()
-    return energies.swapaxes(0, 1)
+    pixels, boxes = batch.pixels(), batch.boxes()[:, :, 1:]
+    sides, widths = boxes[:, 1] - boxes[:, 0], batch.shapes[:, 2].copy()
+    first_pixels = batch.starts[:-1] + boxes[:, 0, 0] * widths + boxes[:, 0, 1]
+    tallest, widest = sides.max(axis=0, initial=1).tolist()
+    n_rows = (_STRIP_PIXELS // (widest << n_scales) + 1) << n_scales
+
+    def sum_strip(top: int) -> Array:
+        values, inside = pixels, batch.inside
+        corners, row_steps = first_pixels + top * widths, widths
+        shapes = np.clip(sides - (top, 0), 0, (n_rows, widest))
+        sums = np.empty((n_scales, batch.n_samples, len(_SUBBANDS) + 1))
+        for scale in range(n_scales):
+            shapes = shapes // 2
+            starts = starts_of(shapes[:, 0] * shapes[:, 1])
+            means = np.empty(starts[-1])
+            _halve(values, inside, corners, row_steps, shapes, means, sums[scale])
+            values, inside = read_only(means), None
+            corners, row_steps = starts[:-1], shapes[:, 1].copy()
+        return sums
+
+    strips = map_threads(sum_strip, range(0, tallest, n_rows), batch.n_threads)
+    sums = reduce(np.add, strips).swapaxes(0, 1)
+    counts = sums[:, :, -1:]
+    energies: Array = sums[:, :, :-1] / np.where(counts > 0, counts, np.nan)
+    return energies
 
 
 @summing_kernel
@@ -144,10 +159,11 @@ def _halve(
     row_steps: Array,
     shapes: Array,
     means: Array,
-    energies: Array,
+    sums: Array,
 ) -> None:
-    """Write the means of each image's 2 x 2 blocks, of `shapes`, and their energies.
+    """Write the means of each image's 2 x 2 blocks, which lie in `shapes`.
 
+    `sums` gets each subband's sum of squares, and the number of blocks that count.
     A block that leaves the ROI has a mean of NaN, and so have the blocks that hold it.
     """
     written = 0
@@ -177,5 +193,5 @@ def _halve(
                 hh += ((a - b - c + d) / 4) ** 2 if counted else 0.0
                 count += counted
             written += width
-        energies[sample, 0], energies[sample, 1] = ll / count, hl / count
-        energies[sample, 2], energies[sample, 3] = lh / count, hh / count
+        sums[sample, 0], sums[sample, 1], sums[sample, 2] = ll, hl, lh
+        sums[sample, 3], sums[sample, 4] = hh, count
