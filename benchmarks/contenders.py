@@ -48,7 +48,9 @@ def levels(image):
     image = grey(image)
     if image.dtype.kind == "f":
         return (image * 31.999).astype(np.uint8) + np.uint8(1)
-    return (image >> (8 * image.itemsize - 5)).astype(np.uint8, copy=False) + np.uint8(1)
+    return (image >> (8 * image.itemsize - 5)).astype(np.uint8, copy=False) + np.uint8(
+        1
+    )
 
 
 def binary(image, mask):
@@ -95,7 +97,9 @@ def cp_measure_stacked(peer):
     def describe(images, mask):
         quantized = list(map(levels, images))
         if len({one.shape for one in quantized}) > 1 or quantized[0].ndim == 3:
-            return [peer.get_texture(ones(one, mask, "i4"), one, 1) for one in quantized]
+            return [
+                peer.get_texture(ones(one, mask, "i4"), one, 1) for one in quantized
+            ]
         numbers = np.arange(1, len(quantized) + 1, dtype=np.int32)[:, None, None]
         labels = np.vstack(numbers * ones(quantized[0], mask))
         return peer.get_texture(labels, np.vstack(quantized), 1)
@@ -112,7 +116,8 @@ def glcm_peers():
             "cp-measure, one by one",
             module,
             lambda peer: each(
-                lambda one, mask: peer.get_texture(ones(one, mask, "i4"), one, 1), levels
+                lambda one, mask: peer.get_texture(ones(one, mask, "i4"), one, 1),
+                levels,
             ),
         ),
     }
@@ -202,15 +207,20 @@ def contenders():
         ),
     )
     yield Contender(
-        d.LBP(), {"scikit-image": each(lambda one, _: lbp.skimage_histograms([one], 8, 1))}
+        d.LBP(),
+        {"scikit-image": each(lambda one, _: lbp.skimage_histograms([one], 8, 1))},
     )
     yield Contender(
         d.Gabor(),
         {"SciPy": each(lambda one, _: gabor_bank(one.shape)(one))},
         only=("not", "16² tiles"),
     )
-    yield Contender(d.Laws(), {"SciPy": each(lambda one, _: filters.separable_laws(one))})
-    yield Contender(d.SoftHistogram(), {"NumPy": each(numpy_soft_histogram)}, volumes=True)
+    yield Contender(
+        d.Laws(), {"SciPy": each(lambda one, _: filters.separable_laws(one))}
+    )
+    yield Contender(
+        d.SoftHistogram(), {"NumPy": each(numpy_soft_histogram)}, volumes=True
+    )
     yield Contender(d.Color(), each_channel(numpy_moments))
 
     for step, function in [
@@ -239,7 +249,10 @@ def contenders():
         (p.EqualizingNormalizer(), normalizers.equalize),
     ]:
         yield Contender(step, each_channel(formula), volumes=True)
-    for step, convert in [(p.Grayscale(), color.rgb2gray), (p.ColorSpace(), color.rgb2hsv)]:
+    for step, convert in [
+        (p.Grayscale(), color.rgb2gray),
+        (p.ColorSpace(), color.rgb2hsv),
+    ]:
         peer = each(lambda one, _, convert=convert: convert(one), np.asarray)
         yield Contender(step, {"scikit-image": peer}, only=("RGB",))
     yield Contender(

@@ -66,7 +66,10 @@ def ratios(contender):
     }
     if isinstance(step, Descriptor) and contender.make is textures:
         steps = make_pipeline(SigmaNormalizer(), clone(step)).steps
-        for model in (make_pipeline(*dict(steps).values()), ImagePipeline(steps, cache=None)):
+        for model in (
+            make_pipeline(*dict(steps).values()),
+            ImagePipeline(steps, cache=None),
+        ):
             row[type(model).__name__] = ratio(
                 contender, given["200²"], model, lambda one: sigma(one.astype(float))
             )

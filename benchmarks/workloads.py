@@ -54,7 +54,9 @@ def workloads(make, folder):
     yield Workload("one 4096²", make(4096))
     yield Workload("uint16", usual * np.uint16(257))
     yield Workload("float64", usual / 255)
-    yield Workload("ragged", [one[n % 9 :, n % 7 :].copy() for n, one in enumerate(usual)])
+    yield Workload(
+        "ragged", [one[n % 9 :, n % 7 :].copy() for n, one in enumerate(usual)]
+    )
     disc = np.hypot(*np.mgrid[-100:100, -100:100]) < 100
     yield Workload("masked", [ROI(one, disc) for one in usual], disc)
     paths = [Path(folder, f"{make.__name__}{n}.png") for n in range(len(usual))]
@@ -66,7 +68,9 @@ def workloads(make, folder):
     yield Workload("RGB", np.stack([usual, usual[::-1], 255 - usual], axis=-1))
     yield Workload("flat", np.full_like(usual, 100))
     yield Workload("smooth", ndimage.gaussian_filter(usual, (0, 6, 6)))
-    yield Workload("noise", np.random.default_rng(0).integers(0, 256, usual.shape, "u1"))
+    yield Workload(
+        "noise", np.random.default_rng(0).integers(0, 256, usual.shape, "u1")
+    )
     cubes = tile(photographs(), size=64, stride=3)[0][:256].reshape(4, 64, 64, 64)
     rois = [ROI(cube, spacing=(1, 1, 1)) for cube in cubes]
     yield Workload("64³ volumes", rois, volumes=True)

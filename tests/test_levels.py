@@ -85,6 +85,8 @@ def test_values_that_look_like_levels_get_a_warning():
         (BRICK, BRICK * np.eye(32, dtype=np.uint16) * 16),
         (BRICK * np.eye(32, dtype=np.uint16) * 16, BRICK / 255),
         (BRICK - 1000.0, BRICK),
+        (BRICK * np.eye(32, dtype=np.uint16) * 16, BRICK),
+        (BRICK * np.uint16(16), (BRICK - BRICK.min()) * np.uint16(257)),
     ],
 )
 def test_another_scale_is_refused_unless_the_range_is_given(train, test):

@@ -9,7 +9,7 @@ from sklearn.utils import check_scalar
 
 from sktexture._core.jit import kernel
 from sktexture._core.params import check_positive
-from sktexture._core.statistics import all_whole, extremes
+from sktexture._core.statistics import all_whole, extremes, group_means
 from sktexture._core.threads import run_in_parts
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
@@ -18,6 +18,7 @@ from sktexture.images._batch import Batch
 MOST_LEVELS = 4096
 
 _FRACTIONS, _BYTES = (0.0, 1.0), (0.0, 255.0)
+_TEN_BITS = 1000
 
 
 class LevelDescriptor(Descriptor):
@@ -158,9 +159,17 @@ class LevelDescriptor(Descriptor):
         if (low, high) == _BYTES and batch.values.dtype == np.uint8:
             return
         lows, highs = extremes(batch.numbers(), batch.starts)
-        wrong = ((highs < low) | (lows > high)) & (lows < highs)
+        wrong = (highs < low) | (lows > high)
         if (low, high) in (_FRACTIONS, _BYTES):
-            wrong |= highs >= 2 * high
+            wrong = (wrong & (lows < highs)) | (highs >= 2 * high)
+        else:
+            wrong |= batch.values.dtype == np.uint8 and high >= _TEN_BITS
+            # A few outliers are clipped; a mean this far out is another scale.
+            far_below, far_above = 2 * low - high, 2 * high - low
+            if ((lows < far_below) | (highs > far_above)).any():
+                means = group_means(batch.floats()[:, None], batch.starts)[:, 0]
+                wrong |= (means < far_below) | (means > far_above)
+            wrong &= lows < highs
         self._refuse(batch, band, wrong | self._fractions(batch, band, lows, highs))
 
     def _check_bins(self, batch: Batch, band: int, high: float) -> None:

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sktexture._core.statistics import group_means
 from sktexture._core.types import Array
 from sktexture.descriptors._levels import LevelDescriptor
 from sktexture.images._batch import Batch, pack, read_only
@@ -81,16 +80,6 @@ class Scale(LevelDescriptor):
         # A 16-bit photograph keeps its full scale, and so its 8-bit copy's colours.
         is_words = survey[:, 2].all() and low >= 0 and high <= _WORDS[1]
         return _WORDS if is_words and high - low > _WORDS[1] / 2 else (low, high)
-
-    def _check_scale(self, batch: Batch, band: int, low: float, high: float) -> None:
-        """Also refuse 8-bit samples among deeper ones, and any far off the scale."""
-        super()._check_scale(batch, band, low, high)
-        if (low, high) in (_FRACTIONS, _BYTES):
-            return
-        too_shallow = batch.values.dtype == np.uint8 and high >= 2 * _BYTES[1]
-        means = group_means(batch.floats()[:, None], batch.starts)[:, 0]
-        far_off = np.abs(means - (low + high) / 2) > 1.5 * (high - low)
-        self._refuse(batch, band, ~np.isnan(means) & (too_shallow | far_off))
 
 
 def pictures_on_own_scales(batch: Batch, value_range: Any) -> Iterator[Picture]:
