@@ -18,7 +18,7 @@ def textures(side, count=None):
     """Return uint8 images that no kernel was tuned on: turned, mirrored and tiled."""
     count = count or max(1, PIXELS // side**2)
     mosaic = np.hstack([np.rot90(one) for one in photographs()])
-    mosaic = np.pad(mosaic, (37, max(side, 700)), "symmetric")
+    mosaic = np.pad(np.ascontiguousarray(mosaic), (37, max(side, 700)), "symmetric")
     rng = np.random.default_rng(side)
     corners = rng.integers(0, np.array(mosaic.shape) - side, (count, 2))
     return np.stack([mosaic[y : y + side, x : x + side] for y, x in corners])
