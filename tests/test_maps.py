@@ -259,3 +259,13 @@ def test_bad_parameters_are_named(params):
 def test_needs_fit():
     with pytest.raises(NotFittedError):
         TextureMap(GLCM()).transform(np.eye(9))
+
+
+@quiet
+@pytest.mark.parametrize("name", descriptors.__all__)
+def test_transform_takes_the_training_image_for_what_it_is(rng, name):
+    image = texture(rng, (12, 13, 3)) / 255
+    image[:, :7] = 0
+    roi = ROI(image, blob(rng, (12, 13)))
+    mapper = TextureMap(getattr(descriptors, name)(), 5, 2)
+    assert_array_equal(mapper.fit_transform(roi), mapper.transform(roi))
