@@ -194,6 +194,8 @@ def _sum_magnitudes(
     totals = np.zeros((len(shapes), 3))
     reach = taps.shape[1] - 1
     margins = reach, reach, reach, reach
+    # Over a `range`, LLVM's checks for overlap would fail, and nothing would vectorize.
+    steps = np.arange(1, reach + 1)
     strips = make_strips(4, STRIP + 8 * reach)
     for sample in range(len(shapes)):
         image = values[starts[sample] : starts[sample + 1]]
@@ -203,10 +205,10 @@ def _sum_magnitudes(
             size = min(STRIP, end - first)
             # The columns are filtered a little past both ends, for the row's sake.
             even, odd = strips[0][: size + 2 * reach], strips[1][: size + 2 * reach]
-            _filter_columns(image, first - reach, width, taps[0], even, odd)
+            _filter_columns(image, first - reach, width, taps[0], steps, even, odd)
             real, imaginary = strips[2][:size], strips[3][:size]
             start_strip(real, first % width, width, margins, np.nan)
-            _filter_row(even, odd, taps[1], real, imaginary)
+            _filter_row(even, odd, taps[1], steps, real, imaginary)
             count, total, total_square = 0, 0.0, 0.0
             for index in range(size):
                 square = real[index] ** 2 + imaginary[index] ** 2
@@ -222,13 +224,19 @@ def _sum_magnitudes(
 
 @summing_kernel
 def _filter_columns(
-    image: Array, first: int, width: int, taps: Array, even: Array, odd: Array
+    image: Array,
+    first: int,
+    width: int,
+    taps: Array,
+    steps: Array,
+    even: Array,
+    odd: Array,
 ) -> None:
     """Filter real pixels up and down; the two at one distance share a tap."""
     centre = taps[0].real
     for index in range(len(even)):
         even[index], odd[index] = centre * at(image, first + index), 0.0
-    for step in range(1, len(taps)):
+    for step in steps:
         cosine, sine = taps[step].real, taps[step].imag
         for index in range(len(even)):
             after = at(image, first + step * width + index)
@@ -239,14 +247,14 @@ def _filter_columns(
 
 @summing_kernel
 def _filter_row(
-    even: Array, odd: Array, taps: Array, real: Array, imaginary: Array
+    even: Array, odd: Array, taps: Array, steps: Array, real: Array, imaginary: Array
 ) -> None:
     """Filter the complex values `even + i odd` along the row, whose middle tap is 1."""
     reach = len(taps) - 1
     for index in range(len(real)):
         real[index] += at(even, reach + index)
         imaginary[index] = at(odd, reach + index)
-    for step in range(1, len(taps)):
+    for step in steps:
         cosine, sine = taps[step].real, taps[step].imag
         for index in range(len(real)):
             after, before = reach + step + index, reach - step + index

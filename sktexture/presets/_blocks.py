@@ -18,8 +18,12 @@ from sktexture.presets._covariance import (
     GREY_MEASURES,
     MARGIN,
     describe_covariance,
+    signed_root,
 )
 from sktexture.presets._pyramid import describe_octaves, halve
+
+# Opponent colours seldom pass a half. No 8-bit colour falls on an edge of these bins.
+_ROOT_RANGE = (-math.sqrt(0.5), math.sqrt(0.5))
 
 
 class PatternPyramid(LBP):
@@ -48,7 +52,7 @@ class _OpponentDescriptor(Color):
     """
 
     # Of `Color`, only the reading of bands and the learning of white are wanted.
-    space, features, bins = "rgb", "joint_histogram", 13
+    space, features, bins = "rgb", "joint_histogram", 7
     _takes_volumes = False
 
     def __init__(
@@ -68,6 +72,8 @@ class _OpponentDescriptor(Color):
             self._check_scale(_as_one_band(batch), band, black, white)
         planes = np.empty(batch.values.T.shape)
         _to_opponent(batch.pixels(), batch.inside, black, 1 / (white - black), planes)
+        if not planes[1:].any():  # grey stored as RGB
+            planes = planes[:1]
         form = Form("bands", len(planes), batch.form.ndim, channel_axis=-1)
         return batch._replace(values=planes.T, form=form)
 
@@ -112,27 +118,33 @@ class CovariancePyramid(_OpponentDescriptor):
         return describe_octaves(describe, batch, self._n_octaves, MARGIN)
 
 
-class ChromaHistogram(_OpponentDescriptor):
-    """The square root of a joint histogram of the two opponent colours, at half size.
+class ColorHistogram(_OpponentDescriptor):
+    """The square root of a joint histogram of the opponent colours, at half size.
 
-    The bins are equal in the root of each colour, and so narrowest round grey, where
+    The two colours' bins are equal in their roots, and so narrowest round grey, where
     most natural colours lie. Each band of a multi-band image has its own histogram.
     """
 
     def _channels(self) -> dict[str, tuple[float, float]]:
         if len(self.band_names_) > 1:
             return super()._channels()
-        return {"red_green": (-1, 1), "yellow_blue": (-1, 1)}
+        return {
+            "intensity": (0, 1),
+            "red_green": _ROOT_RANGE,
+            "yellow_blue": _ROOT_RANGE,
+        }
 
     def _describe_batch(self, batch: Batch) -> Array:
         batch = halve(batch)
-        if len(self.band_names_) > 1:
-            colours = batch.values
-        elif batch.form.n_bands == 1:
-            colours = np.zeros((len(batch.values), 2))
-        else:
-            colours = batch.values[:, 1:]
-        roots = np.copysign(np.sqrt(np.abs(colours)), colours, order="C")
-        return np.asarray(
-            np.sqrt(super()._describe_batch(batch._replace(values=roots)))
-        )
+        colours = np.zeros((len(batch.values), len(self._channels())))
+        _take_roots(batch.values.T, colours)
+        shares = super()._describe_batch(batch._replace(values=colours))
+        return np.asarray(np.sqrt(shares))
+
+
+@kernel
+def _take_roots(planes: Array, colours: Array) -> None:
+    for plane in range(len(planes)):
+        for pixel in range(len(colours)):
+            value = planes[plane, pixel]
+            colours[pixel, plane] = signed_root(value) if plane else value

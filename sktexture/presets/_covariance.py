@@ -193,7 +193,7 @@ def _add_three(
 
 @summing_kernel
 def gradient(values: Array, centre: int, across: int, down: int) -> tuple[float, float]:
-    """Return Sobel's slopes, to the right and downwards, between places so far apart."""
+    """Return Sobel's slopes to the right and downwards, given those two steps."""
     right, left = (
         _row_sum(values, centre + across, down),
         _row_sum(values, centre - across, down),

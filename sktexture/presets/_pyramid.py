@@ -89,19 +89,27 @@ def _average_cells(
         halves[place] = np.nan  # all that an empty ROI gets
         for row in range(top, bottom, 2):
             # An odd last row or column is paired with itself.
-            upper = starts[sample] + row * width
+            upper = starts[sample] + row * width + left
             lower = upper + (width if row + 1 < bottom else 0)
-            for column in range(left, right, 2):
-                beside = min(column + 1, right - 1)
-                total, count = 0.0, 0
-                for pixel in (
-                    upper + column,
-                    upper + beside,
-                    lower + column,
-                    lower + beside,
-                ):
-                    value = at(values, pixel)
-                    total += 0.0 if np.isnan(value) else value
-                    count += not np.isnan(value)
-                halves[place] = total / count
-                place += 1
+            out, n_pairs = halves[place:], (right - left) // 2
+            for pair in range(n_pairs):
+                out[pair] = _cell_mean(values, upper + 2 * pair, lower + 2 * pair, 1)
+            if (right - left) % 2:
+                out[n_pairs] = _cell_mean(
+                    values, upper + 2 * n_pairs, lower + 2 * n_pairs, 0
+                )
+            place += (right - left + 1) // 2
+
+
+@kernel
+def _cell_mean(values: Array, upper: int, lower: int, beside: int) -> float:
+    total = count = 0.0
+    for value in (
+        at(values, upper),
+        at(values, upper + beside),
+        at(values, lower),
+        at(values, lower + beside),
+    ):
+        total += 0.0 if np.isnan(value) else value
+        count += 0.0 if np.isnan(value) else 1.0
+    return total / count

@@ -1,13 +1,16 @@
 """The default features and the default classifier."""
 
-from sklearn.pipeline import FeatureUnion
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import Normalizer
 
 from sktexture._core.types import FilePath
 from sktexture.base import ImageTransformer
 from sktexture.pipeline import ImagePipeline
-from sktexture.presets._blocks import ChromaHistogram, CovariancePyramid, PatternPyramid
+from sktexture.presets._blocks import ColorHistogram, CovariancePyramid, PatternPyramid
+from sktexture.presets._kernel_ridge import KernelRidgeClassifier
+from sktexture.presets._scaler import WithinClassScaler
 
-__all__ = ["make_texture_features"]
+__all__ = ["make_texture_classifier", "make_texture_features"]
 
 
 def make_texture_features(
@@ -53,17 +56,74 @@ def make_texture_features(
     >>> from sktexture import make_texture_features
     >>> features = make_texture_features()
     >>> features.fit_transform([data.brick(), data.coffee()]).shape
-    (2, 2877)
+    (2, 3051)
     >>> features.get_feature_names_out()[1202]
     'covariance_mean_fine_slope_o0'
     """
     blocks = [
         ("lbp", PatternPyramid(8, (1, 2), "completed", slices="mean")),
         ("covariance", CovariancePyramid(value_range, slices="mean")),
-        ("color", ChromaHistogram(value_range, slices="mean")),
+        ("color", ColorHistogram(value_range, slices="mean")),
     ]
+    # The weights decide which columns the classifier's scaler treats as too faint.
+    weights = {"lbp": 0.5, "color": 2.0}
+    union = FeatureUnion(
+        blocks, transformer_weights=weights, verbose_feature_names_out=False
+    )
     steps = [
         ("normalize", "passthrough" if normalizer is None else normalizer),
-        ("describe", FeatureUnion(blocks, verbose_feature_names_out=False)),
+        ("describe", union),
     ]
     return ImagePipeline(steps, n_jobs, cache, verbose)
+
+
+def make_texture_classifier(
+    *,
+    normalizer: ImageTransformer | None = None,
+    value_range: str | tuple[float, float] = "auto",
+    n_jobs: int | None = None,
+    cache: FilePath | None = "memory",
+    verbose: bool = False,
+) -> Pipeline:
+    """Return a classifier of images that needs no tuning.
+
+    The features of `make_texture_features` are scaled by their spread within the
+    classes, and go to a kernel ridge classifier. That chooses its own penalty and
+    calibrates its probabilities, for anything from two to thousands of images a class.
+
+    Parameters
+    ----------
+    normalizer, value_range, n_jobs, cache, verbose
+        As in `make_texture_features`.
+
+    Returns
+    -------
+    Pipeline
+        Its steps are "features", "scale", "unit_length" and "classify".
+
+    Examples
+    --------
+    >>> from sktexture import make_texture_classifier
+    >>> from sktexture.datasets import load_textures
+    >>> X, y = load_textures(size=64, return_X_y=True)
+    >>> model = make_texture_classifier().fit(X[::4], y[::4])
+    >>> model.score(X[1::4], y[1::4]) > 0.95
+    True
+    >>> model.predict_proba(X[:5]).shape
+    (5, 3)
+    """
+    features = make_texture_features(
+        normalizer=normalizer,
+        value_range=value_range,
+        n_jobs=n_jobs,
+        cache=cache,
+        verbose=verbose,
+    )
+    return Pipeline(
+        [
+            ("features", features),
+            ("scale", WithinClassScaler()),
+            ("unit_length", Normalizer()),
+            ("classify", KernelRidgeClassifier()),
+        ]
+    )
