@@ -23,6 +23,14 @@ def kernel(function: Function) -> Function:
     return _compile(function, fastmath=False)
 
 
+def lane_kernel(function: Function) -> Function:
+    """Compile a kernel that allocates nothing, to be inlined in those that call it.
+
+    Counting references to the arrays would take longer than the arithmetic.
+    """
+    return _compile(function, _nrt=False, forceinline=True)
+
+
 def summing_kernel(function: Function) -> Function:
     """Compile a kernel whose sums may be reordered, so that they vectorize.
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sktexture._core.jit import lane_kernel
 from sktexture._core.types import Array
 from sktexture.feature_selection._criteria import Weights
 from sktexture.feature_selection._lanes import (
     LANES,
     Lanes,
     aligned_zeros,
-    lane_kernel,
     load,
     pad,
     pick,

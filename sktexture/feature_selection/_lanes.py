@@ -10,11 +10,10 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
 import numpy as np
-from llvmlite import ir  # type: ignore[import-untyped]
+from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from sktexture._core.jit import Function, _compile
 from sktexture._core.types import Array
 
 LANES = 8
@@ -22,14 +21,6 @@ Lanes: TypeAlias = Any  # takes + - * / with its like or with a number
 
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
-
-
-def lane_kernel(function: Function) -> Function:
-    """Compile a kernel that allocates nothing, to be inlined in those that call it.
-
-    Counting references to the arrays would take longer than the arithmetic.
-    """
-    return _compile(function, _nrt=False, forceinline=True)
 
 
 def pad(length: int) -> int:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sktexture._core.jit import lane_kernel
 from sktexture._core.types import Array
 from sktexture.feature_selection._criteria import Weights
 from sktexture.feature_selection._elimination import (
@@ -23,7 +24,6 @@ from sktexture.feature_selection._elimination import (
 from sktexture.feature_selection._lanes import (
     LANES,
     aligned_zeros,
-    lane_kernel,
     load,
     pad,
     pick,

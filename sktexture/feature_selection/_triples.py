@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sktexture._core.jit import lane_kernel
 from sktexture._core.types import Array
 from sktexture.feature_selection._elimination import Elimination
 from sktexture.feature_selection._lanes import (
     LANES,
     aligned_zeros,
-    lane_kernel,
     load,
     pick,
     repeat,
