@@ -165,3 +165,11 @@ def test_pipeline_memory_sees_an_edited_mask(rng, tmp_path):
     assert model.fit_transform([ROI(image, mask)])[0, 1] == mask.sum()
     mask[10:20] = False
     assert model.fit_transform([ROI(image, mask)])[0, 1] == mask.sum()
+
+
+def test_a_large_image_in_fortran_order(rng):
+    image = rng.integers(0, 256, (801, 707), np.uint8)
+    expected = GLCM(aggregate=None).fit_transform([image])
+    assert_array_equal(
+        GLCM(aggregate=None).fit_transform([np.asfortranarray(image)]), expected
+    )

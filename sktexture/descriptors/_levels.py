@@ -159,6 +159,9 @@ class LevelDescriptor(Descriptor):
         if (low, high) == _BYTES and batch.values.dtype == np.uint8:
             return
         lows, highs = extremes(batch.numbers(), batch.starts)
+        within = all(low <= end <= high for end in lows.tolist() + highs.tolist())
+        if within and not self._whole_bands[band]:
+            return
         wrong = (highs < low) | (lows > high)
         if (low, high) in (_FRACTIONS, _BYTES):
             wrong = (wrong & (lows < highs)) | (highs >= 2 * high)

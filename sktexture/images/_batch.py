@@ -1,6 +1,7 @@
 """Many images packed end to end, so that one kernel call serves them all."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sktexture._core.types import Array
 from sktexture.images._sample import Form, Image
 
 _KERNEL_DTYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
+_WORTH_BLOCKS, _CACHE_LINE, _SHORT_ROW = 1 << 19, 64, 16
 _PLAIN = Image(np.empty((0, 0)))
 
 
@@ -58,7 +60,7 @@ class Batch(NamedTuple):
         if self.values.dtype.kind != "f":
             return self
         finite = np.isfinite(self.values)
-        if finite.all():
+        if np.count_nonzero(finite) == finite.size:  # quicker than all() on a tile
             return self
         inside = finite[:, 0] if self.form.n_bands == 1 else finite.all(axis=1)
         if self.inside is not None:
@@ -157,22 +159,29 @@ def _as_slice(volume: Image) -> Image:
 
 def pack(images: Sequence[Image], indices: Array, name: Callable[[int], str]) -> Batch:
     """Pack images of one form and dtype."""
-    form = images[0].form
-    shapes = np.ones((len(images), 3), np.int64)
-    shapes[:, -form.ndim :] = [image.pixels.shape[: form.ndim] for image in images]
+    form, ndim = images[0].form, images[0].form.ndim
+    arrays = [image.pixels for image in images]
+    masks = [image.mask for image in images]
+    # Lists are made into arrays flat, and in one call: a tile takes only microseconds.
+    depth = (1,) * (3 - ndim)
+    sides = [side for pixels in arrays for side in depth + pixels.shape[:ndim]]
+    starts = accumulate([pixels.size // form.n_bands for pixels in arrays], initial=0)
     inside = None
-    if any(image.mask is not None for image in images):
-        masks = [
-            np.ones(image.pixels.shape[: form.ndim], bool)
-            if image.mask is None
-            else image.mask
-            for image in images
+    if any(mask is not None for mask in masks):
+        padded = [
+            np.ones(pixels.shape[:ndim], bool) if mask is None else mask
+            for pixels, mask in zip(arrays, masks, strict=True)
         ]
-        inside = read_only(_join(masks))
-    values = _join([image.pixels for image in images]).reshape(-1, form.n_bands)
-    starts = starts_of(shapes.prod(axis=1))
+        inside = read_only(_join(padded))
     return Batch(
-        values, inside, starts, shapes, form, indices, name, images
+        _join(arrays).reshape(-1, form.n_bands),
+        inside,
+        np.fromiter(starts, np.int64, len(images) + 1),
+        np.fromiter(sides, np.int64, len(sides)).reshape(-1, 3),
+        form,
+        indices,
+        name,
+        images,
     ).with_finite()
 
 
@@ -199,12 +208,20 @@ def pack_stack(
 
 def _join(arrays: Sequence[Array]) -> Array:
     """Return the arrays as one: flat, contiguous, aligned and in native byte order."""
-    joined = (
-        arrays[0].ravel() if len(arrays) == 1 else np.concatenate(arrays, axis=None)
-    )
+    joined = _flatten(arrays[0]) if len(arrays) == 1 else np.concatenate(arrays, None)
     if joined.dtype.isnative and joined.flags.aligned:
         return joined
     return joined.astype(joined.dtype.newbyteorder("="))
+
+
+def _flatten(array: Array) -> Array:
+    if array.size < _WORTH_BLOCKS or abs(array.strides[-1]) <= _CACHE_LINE:
+        return array.ravel()
+    # In Fortran order each value of a row is a cache miss, unless the rows are short.
+    flat = np.empty(array.shape, array.dtype)
+    for first in range(0, array.shape[-1], _SHORT_ROW):
+        flat[..., first : first + _SHORT_ROW] = array[..., first : first + _SHORT_ROW]
+    return flat.ravel()
 
 
 def starts_of(sizes: Array) -> Array:
