@@ -65,6 +65,7 @@ def quantiles(
         largest = max(largest, starts[sample + 1] - starts[sample])
     buckets = np.empty(largest, np.uint16)
     ordered = np.empty(largest, values.dtype)
+    kept = np.empty(largest, np.uint64)
     first_ranks = np.empty(_MOST_BUCKETS + 2, np.int64)
     cursors = np.empty(_MOST_BUCKETS + 1, np.int64)
     wanted = np.empty((len(shares), 2), np.int64)
@@ -92,11 +93,14 @@ def quantiles(
             cursors[bucket] = first_ranks[bucket]
 
         # A counting sort of the wanted buckets alone.
+        n_kept = np.uint64(0)
         for index in range(len(image)):
-            cursor = cursors[buckets[index]]
-            if cursor >= 0:
-                ordered[cursor] = image[index]
-                cursors[buckets[index]] = cursor + 1
+            # Always written, and kept only if wanted: there is no branch.
+            kept[n_kept] = index
+            n_kept += np.uint64(cursors[buckets[index]] >= 0)
+        for index in kept[:n_kept]:
+            ordered[cursors[buckets[index]]] = image[index]
+            cursors[buckets[index]] += 1
         for which in range(len(shares)):
             rank, bucket = wanted[which, 0], wanted[which, 1]
             result[sample, which] = _select(
@@ -122,6 +126,11 @@ def _assign_buckets(
 @kernel
 def _select(values: Array, rank: int, left: int, right: int) -> float:
     """Return what sorting `values[left : right + 1]` would put at `rank` (Hoare)."""
+    part, differs = values[left : right + 1], False
+    for index in range(len(part)):
+        differs |= part[index] != part[0]
+    if not differs:  # as is usual for whole numbers that are stored as floats
+        return float(part[0])
     while left < right:
         pivot = values[(left + right) // 2]
         up, down = left, right
