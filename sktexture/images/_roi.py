@@ -13,7 +13,8 @@ class ROI:
     """An image, and the region of interest in it.
 
     The mask travels inside ``X``, so cross-validation splits it with its image. What
-    an ROI declares comes before any rule about shapes.
+    an ROI declares comes before any rule about shapes. In a notebook it shows itself as
+    a thumbnail, with the region outlined.
 
     Parameters
     ----------
@@ -49,6 +50,12 @@ class ROI:
             if (value := getattr(self, name)) is not None
         )
         return f"ROI({_summarize(self.image)}{options})"
+
+    def _repr_html_(self) -> str:
+        # Imported late, since the code that reads samples imports this module.
+        from sktexture.images._preview import to_html
+
+        return to_html(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
