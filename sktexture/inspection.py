@@ -2,16 +2,14 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import product, repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.utils import Bunch
-from sklearn.utils.validation import check_is_fitted
 
+from sktexture._core.fitting import fitted, numbered_names
 from sktexture._core.types import Array, Images
 from sktexture.base import UndefinedFeatureWarning
 from sktexture.images._collection import Collection
@@ -49,8 +47,9 @@ def first_order_sensitivity(
     y : array-like of shape (n_samples,), optional
         Labels, for a transformer that needs them.
     brightness : float, default=0.1
-        The shift, as a share of the range of all values in `X`. Nothing is clipped: an
-        image with no room for it is first compressed, and compared with that.
+        The shift, as a share of the range of all values in `X`; it varies between the
+        images by up to a quarter of itself. Nothing is clipped: an image with no room
+        for it is first compressed, and compared with that.
     contrast : float, default=0.5
         The factor, below 1, on each ROI's deviations from its mean.
 
@@ -77,10 +76,7 @@ def first_order_sensitivity(
     collection = Collection(X)
     if len(collection) < 2:
         raise ValueError("The spread between images needs at least two. Pass more.")
-    try:
-        check_is_fitted(transformer)
-    except NotFittedError:
-        transformer = clone(transformer).fit(X, y)
+    transformer = fitted(transformer, X, y)
     images = [collection.load(index) for index in range(len(collection))]
 
     def describe(changed: Sequence[Image]) -> Array:
@@ -92,7 +88,10 @@ def first_order_sensitivity(
     original = describe(images)
     low = min(_inside(image).min(initial=np.inf) for image in images)
     high = max(_inside(image).max(initial=-np.inf) for image in images)
-    pairs = [_shift(image, low, high, brightness) for image in images]
+    # One shift for all could be a whole number of grey levels, and hide the re-binning.
+    reach = min(brightness, 1 - brightness) / 4
+    shares = brightness + reach * np.linspace(-1, 1, len(images))
+    pairs = list(map(_shift, images, repeat(low), repeat(high), shares))
     with warnings.catch_warnings(action="ignore", category=UndefinedFeatureWarning):
         before, after = map(describe, zip(*pairs, strict=True))
         fainter = describe([_fade(image, contrast) for image in images])
@@ -183,4 +182,4 @@ def _name_features(transformer: Any, n_features: int) -> Array:
     try:
         return np.asarray(transformer.get_feature_names_out(), dtype=object)
     except AttributeError:
-        return np.array([f"x{index}" for index in range(n_features)], dtype=object)
+        return numbered_names(n_features)

@@ -31,8 +31,9 @@ def test_known_answers_for_any_extractor():
 
     X = np.array([[[0, 40]] * 2, [[80, 200]] * 2], np.uint8).repeat(2, 1)
     table = scores(FunctionTransformer(describe), np.tile(X, 2))
-    # The means differ by ±60 and move by 20; ranges of 40 and 120 lose 20 and 60.
-    expected = [[20 / 60, 0, 0], [0, np.sqrt(2000) / 40, 0], [0, 0, np.inf]]
+    # The means differ by ±60 and move by 15 and 25; the ranges of 40 and 120 halve.
+    moved = np.sqrt((15**2 + 25**2) / 2)
+    expected = [[moved / 60, 0, 0], [0, np.sqrt(2000) / 40, 0], [0, 0, np.inf]]
     assert_allclose(table, expected)
 
 
@@ -54,6 +55,12 @@ def test_a_normalizer_removes_brightness_and_most_of_contrast(X, rng, kind):
     table = scores(make_pipeline(SigmaNormalizer(), GLCM()), X)
     assert table.brightness.max() < 1e-3
     assert table.contrast.median() < 0.1
+
+
+def test_a_shift_of_whole_levels_does_not_pass_for_invariance(X):
+    X = X.clip(0, 240)
+    X[0, 0, :2] = 0, 240  # a tenth of the range is three levels of 8 values
+    assert scores(GLCM(), X).brightness["glcm_asm_d1"] > 0.05
 
 
 def test_raw_non_uniformity_follows_size(X):

@@ -1,0 +1,24 @@
+"""Use an estimator that may not have been fitted yet."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from sktexture._core.types import Array
+
+
+def fitted(estimator: Any, X: Any, y: Any = None) -> Any:
+    """Return the estimator if it is fitted, and otherwise a fitted clone."""
+    try:
+        check_is_fitted(estimator)
+    except NotFittedError:
+        return clone(estimator).fit(X, y)
+    return estimator
+
+
+def numbered_names(n_features: int) -> Array:
+    """Return scikit-learn's names for columns that have none."""
+    return np.array([f"x{index}" for index in range(n_features)], dtype=object)
