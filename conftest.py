@@ -1,7 +1,20 @@
-"""Keep the doctests away from subpackages whose extra is not installed."""
+"""Set-up that the doctests share with the tests."""
 
+import sys
 from importlib.util import find_spec
 
+import pytest
+
+# Keep the doctests away from subpackages whose extra is not installed.
 _NEEDS = {"sktexture/nn": "torch", "sktexture/plot": "matplotlib"}
 
 collect_ignore = [path for path, module in _NEEDS.items() if find_spec(module) is None]
+
+
+@pytest.fixture(autouse=True)
+def _close_figures(monkeypatch):
+    """Open no window, and leave no figure behind."""
+    monkeypatch.setenv("MPLBACKEND", "Agg")
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

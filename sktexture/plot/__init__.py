@@ -1,0 +1,33 @@
+"""Displays of images, features and searches. They need the ``plot`` extra."""
+
+from sktexture._core.extras import needs_extra
+
+with needs_extra("plot", "Plotting"):
+    from sktexture.plot._features import (
+        CriterionDisplay,
+        FisherDisplay,
+        ProjectionDisplay,
+    )
+    from sktexture.plot._pictures import (
+        EllipseDisplay,
+        GalleryDisplay,
+        RegionsDisplay,
+        TextureMapDisplay,
+    )
+    from sktexture.plot._tables import SearchDisplay, SensitivityDisplay
+    from sktexture.plot._values import BinsDisplay, CooccurrenceDisplay, WindowDisplay
+
+__all__ = [
+    "BinsDisplay",
+    "CooccurrenceDisplay",
+    "CriterionDisplay",
+    "EllipseDisplay",
+    "FisherDisplay",
+    "GalleryDisplay",
+    "ProjectionDisplay",
+    "RegionsDisplay",
+    "SearchDisplay",
+    "SensitivityDisplay",
+    "TextureMapDisplay",
+    "WindowDisplay",
+]
