@@ -1,10 +1,13 @@
 import re
+import sys
+from base64 import b64decode
+from xml.etree import ElementTree
 
 import pytest
 
 from sktexture.cli import main
 from sktexture.datasets import load_textures
-from tests.support import save_pngs
+from tests.support import needs, save_pngs
 
 
 @pytest.fixture
@@ -50,3 +53,41 @@ def test_mistakes_get_one_line_and_no_traceback(folder, capsys):
     assert "'brick' has 2 image(s)" in fails(folder)
     (folder / "brick").rename(folder / ".hidden")
     assert "only one class" in fails(folder)
+
+
+def test_the_report_stands_alone_and_keeps_names_as_text(folder):
+    needs("matplotlib")
+    odd = "_$a^$ & 芝"
+    (folder / "grass").rename(folder / odd)
+    (root := folder / "R&D").mkdir()
+    for name in ("brick", odd):
+        (folder / name).rename(root / name)
+    report = folder / "report.html"
+    assert main(["search", str(root), "--select", "2", "--report", str(report)]) == 0
+    page = report.read_text("utf-8")
+    assert "R&amp;D" in page
+    assert "Best: normalization" in page
+    links = re.findall(r'(?:src|href)="([^,"]*),?([^"]*)"', page)
+    assert [kind for kind, _ in links] == ["data:image/svg+xml;base64"] * 4
+    figures = [ElementTree.fromstring(b64decode(data)) for _, data in links]
+    assert "Cross-validated accuracy" in figures[0].itertext()
+    assert odd in figures[1].itertext()
+    assert odd in figures[3].itertext()
+
+
+def test_a_report_that_cannot_be_made_stops_before_the_search(
+    folder, capsys, monkeypatch
+):
+    def fails(report):
+        assert main(["search", str(folder), "--report", str(report)]) == 1
+        out, err = capsys.readouterr()
+        assert not out
+        return err
+
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "matplotlib", None)
+        assert 'pip install "sktexture[plot]"' in fails(folder / "report.html")
+    needs("matplotlib")
+    assert "cannot be written" in fails(folder / "absent" / "report.html")
+    assert "left as it is" in fails(folder / "brick" / "0.png")
+    assert sorted(path.name for path in folder.iterdir()) == ["brick", "grass"]

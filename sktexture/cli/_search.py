@@ -2,18 +2,22 @@
 
 import argparse
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 from tqdm import tqdm
 
+from sktexture._core.extras import needs_extra
 from sktexture._core.types import Array, Images
+from sktexture.cli._output import replace_atomically
 from sktexture.datasets import load_folder, load_textures
 from sktexture.presets import make_texture_search
+from sktexture.presets._settings import name_setting
 
 _FEWEST_IMAGES = 3
-_NORMALIZER_NAMES = {"SigmaNormalizer": "3 sigma", "PercentileNormalizer": "1%-99%"}
+_PAGE_SUFFIXES = (".html", ".htm")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,6 +45,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ]:
         text = f"the number of {meaning} (default: {default})"
         parser.add_argument(flag, type=int, default=default, metavar="N", help=text)
+    parser.add_argument(
+        "--report",
+        type=Path,
+        metavar="FILE",
+        help="also write the results, with plots, as one self-contained HTML page",
+    )
 
 
 def distances(text: str) -> tuple[int, ...]:
@@ -49,14 +59,37 @@ def distances(text: str) -> tuple[int, ...]:
 
 
 def run(options: argparse.Namespace) -> None:
-    """Run the search, and print its results."""
+    """Run the search, print its results, and write any report."""
+    if options.report is None:
+        _search(options)
+        return
+    # All that could stop the report is tried before the search.
+    with needs_extra("plot", "--report"):
+        import matplotlib  # noqa: F401
+    from sktexture.cli._report import make_report
+
+    if options.report.exists() and options.report.suffix.lower() not in _PAGE_SUFFIXES:
+        raise ValueError(
+            f"{options.report} exists, and is no .html file, so it is left as it is. "
+            "Give a name such as report.html."
+        )
+    with replace_atomically(options.report, "utf-8") as file:
+        file.write(make_report(*_search(options)))
+    print(f"\nReport: {options.report}")
+
+
+def _search(
+    options: argparse.Namespace,
+) -> tuple[GridSearchCV, Images, Array, str, str]:
+    """Return the fitted search, its data, and the heading and summary as printed."""
     if options.folder is None:
         X, y = load_textures(return_X_y=True)
     else:
         X, y = load_folder(options.folder, return_X_y=True)
     n_folds = min(options.folds, _smallest_class(y))
     source = options.folder or "built-in brick, grass and gravel under varied lighting"
-    print(f"{len(y)} images in {len(set(y))} classes: {source}", flush=True)
+    heading = f"{len(y)} images in {len(set(y))} classes: {source}"
+    print(heading, flush=True)
 
     search = make_texture_search(
         list(dict.fromkeys(options.distances)),
@@ -66,8 +99,10 @@ def run(options: argparse.Namespace) -> None:
     )
     search.set_params(estimator__features__n_jobs=options.jobs)
     _fit_with_progress(search, X, y)
-    print(f"\nAccuracy in {n_folds} folds (mean and standard deviation)\n")
-    print(_summarize(search))
+    summary = f"Accuracy in {n_folds} folds (mean and standard deviation)\n\n"
+    summary += _summarize(search)
+    print(f"\n{summary}")
+    return search, X, y, heading, summary
 
 
 def _smallest_class(y: Array) -> int:
@@ -95,6 +130,7 @@ def _fit_with_progress(search: GridSearchCV, X: Images, y: Array) -> None:
             return float(model.score(X, y))
 
         search.set_params(scoring=score_and_count).fit(X, y)
+    search.set_params(scoring=None)  # the same score, under its own name
 
 
 def _summarize(search: GridSearchCV) -> str:
@@ -125,6 +161,5 @@ def _summarize(search: GridSearchCV) -> str:
 
 
 def _name_setting(params: dict[str, Any]) -> tuple[str, str]:
-    normalizer = type(params["features__norm"]).__name__
-    steps = ",".join(map(str, params["features__glcm__distances"]))
-    return _NORMALIZER_NAMES.get(normalizer, "none"), f"distance {steps}"
+    steps = name_setting(params["features__glcm__distances"])
+    return name_setting(params["features__norm"]), f"distance {steps}"
