@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 from sktexture import ROI
 from sktexture.descriptors import SoftHistogram
+from sktexture.maps import TextureMap
 from tests.support import needs, texture
 
 torch = needs("torch")
@@ -86,6 +87,13 @@ def test_gradcheck(path, normalize_bins):
     assert torch.autograd.gradgradcheck(layer.requires_grad_(False), x, fast_mode=True)
 
 
+def test_a_layer_used_twice_has_one_gradient_with_or_without_its_graph():
+    layer, x = uneven_layer(1, 3, 2), torch.rand(2, 1, 6)
+    loss = layer(layer(x)[:, :1]).square().sum()
+    kept = torch.autograd.grad(loss, layer.centers, create_graph=True)
+    assert_close(kept, torch.autograd.grad(loss, layer.centers))
+
+
 def test_agrees_with_the_descriptor(rng, path):
     images = np.stack([texture(rng, (2, 12, 16)) for _ in range(8)])
     rois = [ROI(image, channel_axis=0) for image in images]
@@ -95,6 +103,14 @@ def test_agrees_with_the_descriptor(rng, path):
     layer.load_state_dict({name: torch.tensor(one) for name, one in learned.items()})
     output = layer(torch.from_numpy(images)).detach().reshape(8, 2, 5, 4)
     assert_allclose(output.transpose(2, 3).flatten(1), descriptor.transform(rois), 1e-9)
+
+
+def test_agrees_with_a_texture_map_of_the_descriptor(rng):
+    image = texture(rng, (14, 17))
+    mapper = TextureMap(SoftHistogram(4, (0, 255)), window=5).fit([image])
+    layer = HistogramLayer(1, 4, 5, 1, 2, value_range=(0, 255), dtype=torch.float64)
+    expected = layer(torch.from_numpy(image)[None, None])[0].detach().permute(1, 2, 0)
+    assert_allclose(mapper.transform([image])[0], expected, atol=1e-6)
 
 
 def test_bins_start_evenly_over_a_range_or_a_batch():
@@ -183,6 +199,20 @@ def test_compiles_as_one_graph(path):
     torch.compiler.reset()
 
 
+def test_compiles_for_each_image_size_but_any_batch_size():
+    graphs = []
+
+    def keep(graph, _):
+        graphs.append(graph)
+        return graph
+
+    compiled = torch.compile(HistogramLayer(2, 4, 3, 2), backend=keep, dynamic=True)
+    for shape in [(3, 2, 7, 9), (5, 2, 7, 9), (5, 2, 8, 9)]:
+        compiled(torch.rand(shape))
+    torch.compiler.reset()
+    assert len(graphs) == 2
+
+
 def test_another_device_never_reaches_the_cpu_kernels():
     head = HistogramHead(32, 3, n_bins=4).to("meta")
     head(torch.empty(2, 32, 7, 7, device="meta")).sum().backward()
@@ -219,7 +249,7 @@ def test_mistakes_are_named(options, shape, message):
 def test_the_head_is_average_pooling_beside_a_histogram_of_halves(path, shape):
     head, maps = HistogramHead(64, n_bins=4, ndim=len(shape)), torch.rand(5, 64, *shape)
     layer = head.histogram
-    reduced = head.reduce(maps.flatten(2)).unflatten(2, shape)
+    reduced = head.reduce(maps)
     responses = recipe(reduced, layer.centers, layer.widths, 1, 1)
     halves = getattr(torch.nn, f"AdaptiveAvgPool{len(shape)}d")(2)(responses)
     averages = head.average_norm(maps.flatten(2).mean(dim=2))

@@ -1,6 +1,7 @@
 """The histogram as an operation on tensors, with a path for each kind of device."""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -32,6 +33,10 @@ def local_histogram(
     average: bool,
 ) -> Tensor:
     """Return the histograms of (N, K, ...) input, as (N, K·B, ...)."""
+    # This has `torch.compile` build a graph for each image size. With a symbolic one,
+    # its default backend fails to order the strides for a convolution that follows.
+    for length in x.shape[2:]:
+        operator.index(length)
     dtype = torch.promote_types(x.dtype, centers.dtype)
     # Half precision can hold neither EPSILON nor the sum over a large window.
     real = torch.promote_types(dtype, torch.float32)
@@ -40,7 +45,7 @@ def local_histogram(
     pooled: Tensor = path(
         x, centers, widths, size, stride, padding, sum_to_one, average
     )
-    return pooled.flatten(1, 2).to(dtype)
+    return pooled.to(dtype)
 
 
 def by_groups(
@@ -53,7 +58,7 @@ def by_groups(
     sum_to_one: bool,
     average: bool,
 ) -> Tensor:
-    """Return (N, K, B, ...) in a few large operations, on any device.
+    """Return the histograms in a few large operations, on any device.
 
     Each takes the whole input and a group of bins. A group's responses are not kept,
     but computed again when its gradient is.
@@ -78,7 +83,8 @@ def by_groups(
     total = None
     if sum_to_one:
         total = sum((_recomputed(add_up, x, group) for group in groups), EPSILON)
-    return torch.cat([_recomputed(pool, x, group, total) for group in groups], dim=2)
+    pooled = [_recomputed(pool, x, group, total) for group in groups]
+    return torch.cat(pooled, dim=2).flatten(1, 2)
 
 
 def _recomputed(function: Callable[..., Tensor], *arguments: Any) -> Any:
@@ -123,7 +129,7 @@ def by_spans(
     sum_to_one: bool,
     average: bool,
 ) -> Tensor:
-    """Return (N, K, B, ...), holding only a short span's responses at a time."""
+    """Return the histograms, holding only a short span's responses at a time."""
     inputs = x, centers, widths, size, stride, padding, sum_to_one, average
     pooled: Tensor = _new_pooled(*inputs)
     _run(_kernels.forward, *inputs, pooled)
@@ -142,7 +148,7 @@ def _new_pooled(
     average: bool,
 ) -> Tensor:
     counts = map(_count_windows, x.shape[2:], size, stride, padding)
-    return x.new_empty(x.shape[0], *centers.shape, *counts)
+    return x.new_empty(x.shape[0], centers.numel(), *counts)
 
 
 def _count_windows(length: int, size: int, stride: int, padding: int) -> int:
@@ -186,7 +192,7 @@ def _save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
 def _backward(ctx: Any, at_pooled: Tensor) -> tuple[Tensor | None, ...]:
     tensors, options = ctx.saved_tensors, ctx.options
     if torch.is_grad_enabled():  # the gradient is to be differentiated in its turn
-        tensors = [one if one.requires_grad else _as_leaf(one) for one in tensors]
+        tensors = list(map(_own_node, tensors))
         pooled = by_groups(*tensors, *options)
         gradients = torch.autograd.grad(pooled, tensors, at_pooled, create_graph=True)
     else:
@@ -194,7 +200,10 @@ def _backward(ctx: Any, at_pooled: Tensor) -> tuple[Tensor | None, ...]:
     return (*gradients, *[None] * len(options))
 
 
-def _as_leaf(tensor: Tensor) -> Tensor:
+def _own_node(tensor: Tensor) -> Tensor:
+    """Return an alias whose gradient counts only the uses of that alias."""
+    if tensor.requires_grad:
+        return tensor.view_as(tensor)
     return tensor.detach().requires_grad_()
 
 

@@ -12,6 +12,9 @@ from sktexture.nn._layer import HistogramLayer
 # Where the bins of standardized values start.
 STANDARD_RANGE = (-2.0, 2.0)
 
+CONVOLUTIONS = nn.Conv1d, nn.Conv2d, nn.Conv3d
+BATCH_NORMS = nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d
+
 
 class HistogramHead(nn.Module):
     """The head of the authors' HistRes network, for any backbone's last feature map.
@@ -69,8 +72,8 @@ class HistogramHead(nn.Module):
         n_reduced = max(1, in_channels // per_channel)
         self.average_norm = nn.BatchNorm1d(in_channels)
         self.reduce = nn.Sequential(
-            nn.Conv1d(in_channels, n_reduced, 1, bias=False),
-            nn.BatchNorm1d(n_reduced, affine=False),
+            CONVOLUTIONS[ndim - 1](in_channels, n_reduced, 1, bias=False),
+            BATCH_NORMS[ndim - 1](n_reduced, affine=False),
         )
         self.histogram = HistogramLayer(n_reduced, n_bins, value_range=STANDARD_RANGE)
         self.out_features = in_channels + n_reduced * per_channel
@@ -88,15 +91,14 @@ class HistogramHead(nn.Module):
                 f"spatial axes; got {tuple(maps.shape)}. Cut the backbone off before "
                 "its own pooling, and set in_channels and ndim to suit it."
             )
-        averages = self.average_norm(maps.flatten(2).mean(dim=2))
-        reduced = self.reduce(maps.flatten(2)).unflatten(2, maps.shape[2:])
-        features = torch.cat([averages, self._halves(reduced).flatten(1)], dim=1)
-        output: Tensor = self.classifier(features)
+        averages = self.average_norm(maps.mean(dim=list(range(2, maps.ndim))))
+        histograms = self._halves(self.reduce(maps)).flatten(1)
+        output: Tensor = self.classifier(torch.cat([averages, histograms], dim=1))
         return output
 
     def _halves(self, x: Tensor) -> Tensor:
         """Pool to two windows an axis. They share the middle of an odd length."""
-        x = x.expand(-1, -1, *[max(2, length) for length in x.shape[2:]])
+        x = x.expand(-1, -1, *[2 if length == 1 else -1 for length in x.shape[2:]])
         size = [(length + 1) // 2 for length in x.shape[2:]]
         stride = [length // 2 for length in x.shape[2:]]
         layer = self.histogram

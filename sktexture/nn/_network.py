@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sktexture.nn._head import STANDARD_RANGE, HistogramHead
+from sktexture.nn._head import CONVOLUTIONS, STANDARD_RANGE, HistogramHead
 from sktexture.nn._layer import HistogramLayer
 
 # A standardized value that no bin responds to.
@@ -30,8 +30,7 @@ class SmallNetwork(nn.Module):
         n_bins: int,
     ) -> None:
         super().__init__()
-        convolution = nn.Conv2d if ndim == 2 else nn.Conv3d
-        self.convolution = convolution(n_bands, n_filters, kernel_size)
+        self.convolution = CONVOLUTIONS[ndim - 1](n_bands, n_filters, kernel_size)
         options: dict[str, Any] = {
             "normalize_count": False,
             "value_range": STANDARD_RANGE,

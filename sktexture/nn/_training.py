@@ -14,6 +14,7 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 from tqdm.auto import trange
 
 from sktexture._core.types import Array
+from sktexture.nn._head import BATCH_NORMS
 
 # A smaller fall in the loss does not count as progress.
 _TOLERANCE = 1e-4
@@ -95,7 +96,7 @@ class Trainer:
         """
         self.network.eval()
         for module in self.head.modules():
-            if isinstance(module, nn.BatchNorm1d):
+            if isinstance(module, BATCH_NORMS):
                 module.reset_running_stats()
                 module.train().momentum = None
         sample = self.random.permutation(positions)[:_STATISTICS_SAMPLES]
