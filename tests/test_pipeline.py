@@ -2,6 +2,7 @@ import os
 import pickle
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -271,3 +272,44 @@ def test_an_unusable_cache_folder_is_named(images, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(OSError, match="cache folder"):
         ImagePipeline(simple(), cache=tmp_path / "file").fit_transform(images)
+
+
+class Statistic(Descriptor):
+    def __init__(self, function=None):
+        self.function = function
+
+    def _feature_names(self):
+        return ["statistic"]
+
+    def _describe(self, image, mask):
+        return self.function(image[mask])
+
+
+def test_the_cache_follows_all_that_a_users_function_reaches(monkeypatch):
+    settings, calls = {"share": 0.0}, []
+    original = Descriptor._describe_batch
+    monkeypatch.setattr(
+        Descriptor, "_describe_batch", lambda *both: calls.append(1) or original(*both)
+    )
+
+    def describe(function):
+        model = ImagePipeline([("statistic", Statistic(function))])
+        return model.fit_transform([np.arange(9).reshape(3, 3)]).item()
+
+    def wrap(function):
+        return lambda values: function(values)
+
+    def configured(values):
+        return [np.quantile(one, settings["share"]) for one in [values]]
+
+    assert [describe(wrap(one)) for one in (np.min, np.max, np.min)] == [0, 8, 0]
+    assert len(calls) == 2
+    assert [describe(partial(np.quantile, q=q)) for q in (0.25, 0.75)] == [2, 6]
+    assert describe(configured) == 0
+    settings["share"] = 0.5
+    assert describe(configured) == 4
+
+
+def test_a_slice_keeps_the_table_output(images):
+    model = ImagePipeline(simple()).set_output(transform="pandas").fit(images)
+    assert model[:].transform(images).equals(model.transform(images))

@@ -3,10 +3,13 @@
 import dataclasses
 import marshal
 import pickle
-from functools import cache
+import sys
+from collections.abc import Iterable
+from functools import cache, partial
 from importlib.metadata import version
-from inspect import getclosurevars, isfunction
+from inspect import iscode, isfunction, ismodule
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -24,6 +27,7 @@ KEY = np.dtype("S16")
 _SCALARS = (str, bytes, int, float, complex, slice, np.generic, type(None))
 # What can change a result, beside sktexture itself.
 _LIBRARIES = ("numpy", "scipy", "scikit-image", "mahotas", "pillow", "tifffile")
+_BOOKKEEPING = ("__", "_abc_", "_sklearn", "_skl_")
 _FILE_BLOCK = 1 << 20
 
 
@@ -73,63 +77,87 @@ def _digest_array(array: Array) -> bytes:
     return hasher.digest()
 
 
-def digest(value: Any) -> bytes:
-    """Return a digest of nested data, or of an estimator's parameters and state."""
+def digest(value: Any, above: tuple[int, ...] = ()) -> bytes:
+    """Return a digest of data, of an estimator's state, or of a user's own code.
+
+    `above` holds the ids of the values that contain this one, in case of a cycle.
+    """
     if isinstance(value, _SCALARS):
-        content = f"{type(value).__name__}:{value!r}".encode(errors="backslashreplace")
-    elif isinstance(value, np.ma.MaskedArray):
-        content = _digest_array(value.data) + _digest_array(np.ma.getmaskarray(value))
-    elif isinstance(value, np.ndarray):
-        content = _digest_array(value)
-    elif isinstance(value, list | tuple):
-        content = b"[" + b"".join(map(digest, value))
-    elif isinstance(value, dict):
-        content = b"{" + b"".join(map(digest, value.items()))
-    elif isinstance(value, BaseEstimator):
-        state = {name: item for name, item in vars(value).items() if _matters(name)}
-        content = _digest_class(type(value)) + digest(sorted(state.items()))
-    elif isfunction(value):
-        content = _digest_code(value, set())
-    else:
-        content = pickle.dumps(value)
-    return xxh3_128_digest(content)
+        text = f"{type(value).__name__}:{value!r}"
+        return xxh3_128_digest(text.encode(errors="backslashreplace"))
+    if type(value) is np.ndarray:
+        return _digest_array(value)
+    if id(value) in above:
+        return digest(above.index(id(value)))
+    above += (id(value),)
+    return xxh3_128_digest(b"".join(digest(part, above) for part in _parts(value)))
 
 
-def _matters(attribute: str) -> bool:
-    return attribute != "n_jobs" and not attribute.startswith(("_sklearn", "_skl_"))
+def _parts(value: Any) -> Iterable[Any]:
+    """Return all that decides how a value behaves."""
+    if isinstance(value, list | tuple):
+        return "sequence", *value
+    if isinstance(value, dict):
+        return "dict", *value.items()
+    if isinstance(value, np.ma.MaskedArray):
+        return "masked", np.asarray(value), np.ma.getmaskarray(value)
+    if isinstance(value, BaseEstimator):
+        return type(value), sorted(filter(_matters, vars(value).items()))
+    if ismodule(value):
+        return value.__name__, _version_of(value.__name__)
+    if isinstance(value, type) or isfunction(value):
+        release = _version_of(value.__module__)
+        # A library's version does not cover what its closures hold.
+        if release is not None and not getattr(value, "__closure__", None):
+            return value.__module__, value.__qualname__, release
+        return _class_parts(value) if isinstance(value, type) else _code_parts(value)
+    for wrapped in ("__func__", "py_func", "fget", "__wrapped__"):
+        if hasattr(value, wrapped):  # a method, kernel, property or decorated function
+            return getattr(value, wrapped), getattr(value, "__self__", None)
+    if isinstance(value, partial):
+        return value.func, value.args, value.keywords
+    return type(value), pickle.dumps(value)
 
 
-def _digest_class(cls: type) -> bytes:
-    """Cover the library by its source, and a user's classes by their code."""
+def _matters(attribute: tuple[str, Any]) -> bool:
+    return attribute[0] != "n_jobs" and not attribute[0].startswith(_BOOKKEEPING)
+
+
+def _class_parts(cls: type) -> Iterable[Any]:
     members = [
-        member
-        for base in cls.__mro__
-        if base.__module__.split(".")[0] not in ("sktexture", "sklearn", "builtins")
-        for name, member in vars(base).items()
-        if not name.startswith("__")
+        (name, member)
+        for name, member in filter(_matters, vars(cls).items())
+        if not name.endswith("_request")  # added by scikit-learn
     ]
-    seen: set[Any] = set()
-    code = [_digest_code(member, seen) for member in members]
-    return digest([_digest_library(), cls.__module__, cls.__qualname__, code])
+    return cls.__qualname__, cls.__bases__, members, vars(cls).get("__call__")
 
 
-def _digest_code(value: Any, seen: set[Any]) -> bytes:
-    """Cover a function, with the constants and the module's functions that it uses."""
-    if isinstance(value, (*_SCALARS, tuple, np.ndarray)):
-        return digest(value)
-    for wrapper in ("__func__", "py_func", "fget"):  # methods, kernels and properties
-        value = getattr(value, wrapper, value)
-    if not isfunction(value) or value in seen:
-        return b""
-    seen.add(value)
-    uses = getclosurevars(value)
-    parts = [
-        _digest_code(used, seen)
-        for _, used in sorted({**uses.globals, **uses.nonlocals}.items())
-        if not isfunction(used) or used.__module__ == value.__module__
-    ]
+def _code_parts(function: FunctionType) -> Iterable[Any]:
+    """Return a function's code, and every value that the code can reach by name."""
+    codes = [function.__code__]
+    for code in codes:
+        codes += filter(iscode, code.co_consts)
+    names = sorted({name for code in codes for name in code.co_names})
+    used = [function.__globals__.get(name) for name in names]
+    used += [cell.cell_contents for cell in function.__closure__ or ()]
+    for module in filter(ismodule, list(used)):
+        if _version_of(module.__name__) is None:
+            used += [vars(module).get(name) for name in names]
     # Version 2 of the format does not depend on reference counts.
-    return digest([marshal.dumps(value.__code__, 2), value.__defaults__, parts])
+    bytecode = marshal.dumps(function.__code__, 2)
+    return bytecode, function.__defaults__, function.__kwdefaults__, used
+
+
+def _version_of(module: str | None) -> Any:
+    """Return what identifies a library's code, or None for a user's own module."""
+    package = (module or "").split(".")[0]
+    if package == "sktexture":
+        return _digest_library()
+    if package in sys.stdlib_module_names:
+        return sys.version
+    loaded = sys.modules.get(package)
+    installed = "-packages" in (getattr(loaded, "__file__", None) or "")
+    return getattr(loaded, "__version__", None) if installed else None
 
 
 @cache

@@ -74,6 +74,12 @@ class ImagePipeline(ImageInputMixin, TransformerMixin, Pipeline):
         """Return a step, or a slice of the steps as a plain Pipeline."""
         return Pipeline(list(self.steps))[index]
 
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Choose the kind of table: "default", "pandas" or "polars"."""
+        Pipeline.set_output(self, transform=transform)  # for slices of the steps
+        super().set_output(transform=transform)
+        return self
+
     def fit(self, X: Images, y: ArrayLike | None = None) -> Self:
         """Fit every descriptor, in one pass over the images at the most."""
         self._fit(*self._start(X), y, guess=False)
@@ -104,7 +110,7 @@ class ImagePipeline(ImageInputMixin, TransformerMixin, Pipeline):
         steps = {step for branch in branches for step in branch.chain}
         for step in steps:
             step._check_params()
-        crop = all(step._crops for step in steps)
+        crop = all(step._crops or step._pointwise for step in steps)
         return branches, Run(
             X, crop=crop, cache=self.cache, n_jobs=self.n_jobs, verbose=self.verbose
         )
