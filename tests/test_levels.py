@@ -59,9 +59,14 @@ def test_each_band_has_its_own_range():
 @pytest.mark.parametrize("picture", [BRICK, data.astronaut()[100:164, 200:264]])
 def test_one_picture_in_four_dtypes(picture):
     expected = GLCM().fit_transform([picture])
-    for dtype in (np.int64, np.float64):
-        assert_allclose(GLCM().fit_transform([picture.astype(dtype)]), expected)
-    assert_allclose(GLCM().fit_transform([picture / 255]), expected, rtol=0.03)
+    fractions = picture / 255
+    for same in (
+        np.int64(picture),
+        np.float64(picture),
+        fractions,
+        np.float32(fractions),
+    ):
+        assert_allclose(GLCM().fit_transform([same]), expected)
 
 
 @pytest.mark.parametrize("image", [BRICK // 64, BRICK / 65535])
@@ -82,7 +87,9 @@ def test_values_that_look_like_levels_get_a_warning():
         (BRICK, BRICK > 100),
         (BRICK / 255, BRICK),
         (BRICK / 255, BRICK * np.eye(32) * 0.9),
-        (BRICK, BRICK * np.eye(32, dtype=np.uint16) * 16),
+        (BRICK, (BRICK - BRICK.min()) * np.uint16(16)),
+        (np.clip(BRICK * 2.7 - 200, 0, 255), BRICK / 255),
+        (BRICK / 255, np.eye(32, dtype=np.uint8) * 9),
         (BRICK * np.eye(32, dtype=np.uint16) * 16, BRICK / 255),
         (BRICK - 1000.0, BRICK),
         (BRICK * np.eye(32, dtype=np.uint16) * 16, BRICK),
@@ -97,6 +104,11 @@ def test_another_scale_is_refused_unless_the_range_is_given(train, test):
     assert np.isfinite(glcm.fit_transform([train, test])).all()
 
 
+def test_a_no_data_value_that_flattens_the_rest_gets_a_warning():
+    with pytest.warns(UserWarning, match="hardly vary.*value_range"):
+        GLCM().fit([BRICK - 9999 * np.eye(32), BRICK / 2, BRICK / 3])
+
+
 def test_mixed_scales_in_training_are_refused():
     with pytest.raises(ValueError, match=r"Sample 1: .*value_range"):
         GLCM().fit_transform([BRICK, BRICK / 255])
@@ -104,6 +116,7 @@ def test_mixed_scales_in_training_are_refused():
 
 def test_black_flat_and_slightly_wider_images_are_not_another_scale():
     others = [np.zeros((4, 4)), np.full((4, 4), -5.0), BRICK + 100.5]
+    others.append(np.where(BRICK.max() == BRICK, 4000, BRICK.astype(int)))  # hot pixels
     assert np.isfinite(GLCM().fit([BRICK]).transform(others)).all()
 
 

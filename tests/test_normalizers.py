@@ -110,10 +110,12 @@ class TestGrayscale(ImageTransformerChecks):
 
     def test_equals_scikit_image(self, step):
         picture = data.astronaut()[:90, :70]
-        fractions, whole = step.transform([picture / 255, picture])
-        assert_allclose(fractions, color.rgb2gray(picture), atol=1e-12)
+        X = [picture / 256, picture / 255, picture]
+        continuous, fractions, whole = step.transform(X)
+        assert_allclose(continuous, color.rgb2gray(X[0]), atol=1e-12)
         assert whole.dtype == np.uint8
-        assert_allclose(whole, 255 * fractions, atol=0.5001)
+        assert_allclose(whole, 256 * continuous, atol=0.5001)
+        assert_allclose(whole, 255 * fractions, atol=1e-9)
 
     def test_bands_have_no_luminance(self, step, X):
         with pytest.raises(ValueError, match=r"Sample 0: .*no luminance"):

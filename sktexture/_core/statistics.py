@@ -33,8 +33,8 @@ def extremes(values: Array, starts: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def all_whole(values: Array, starts: Array) -> Array:
-    """Say if the values from each start to the next are whole numbers, or NaN."""
+def all_whole(values: Array, starts: Array, scale: float, tolerance: float) -> Array:
+    """Say if `scale` makes each image's values whole numbers, skipping NaN."""
     whole = np.empty(len(starts) - 1, np.bool_)
     for sample in range(len(whole)):
         n_fractions = 0
@@ -42,7 +42,8 @@ def all_whole(values: Array, starts: Array) -> Array:
         for first in range(starts[sample], starts[sample + 1], _BLOCK):
             block = values[first : min(first + _BLOCK, starts[sample + 1])]
             for index in range(len(block)):
-                n_fractions += block[index] > np.floor(block[index])
+                scaled = scale * block[index]
+                n_fractions += abs(scaled - np.rint(scaled)) > tolerance
             if n_fractions:
                 break
         whole[sample] = n_fractions == 0

@@ -18,7 +18,7 @@ from sktexture.images._batch import Batch
 MOST_LEVELS = 4096
 
 _FRACTIONS, _BYTES = (0.0, 1.0), (0.0, 255.0)
-_TEN_BITS = 1000
+_LARGE_VALUES, _TEN_BITS = 100, 1000
 
 
 class LevelDescriptor(Descriptor):
@@ -59,7 +59,7 @@ class LevelDescriptor(Descriptor):
         lows, highs = extremes(values, batch.starts)
         whole = np.full(batch.n_samples, kind != "b")
         if kind == "f":
-            whole = all_whole(values, batch.starts)
+            whole = all_whole(values, batch.starts, 1.0, 0.0)
         integer = np.full(batch.n_samples, kind in "iu")
         return np.stack([lows, highs, whole, integer], axis=1)
 
@@ -67,15 +67,16 @@ class LevelDescriptor(Descriptor):
         super()._learn(survey)
         bands = range(len(self.band_names_))
         ranges = [self.value_range for _ in bands]
-        # Bands that were trained on whole numbers refuse fractions later.
-        self._whole_bands = [False for _ in bands]
+        # Bands that were trained on whole or large numbers refuse fractions later.
+        self._refuses_fractions = [False for _ in bands]
         if survey is not None:
             for band in bands:
                 seen = survey[~np.isnan(survey[:, band, 0]), band]
                 ranges[band] = self._settle_range(seen)
                 lows, highs, whole, _ = seen.T
                 telling = (whole > 0) & (highs > 1) & ((lows < highs) | whole.all())
-                self._whole_bands[band] = bool(telling.any())
+                large = highs.max(initial=0) >= _LARGE_VALUES
+                self._refuses_fractions[band] = bool(telling.any() or large)
         self.value_range_ = np.array(ranges, np.float64)
 
     def _is_settled(self) -> bool:
@@ -95,6 +96,7 @@ class LevelDescriptor(Descriptor):
         elif low >= 0 and high <= 255 and whole:
             ends = _BYTES
         else:
+            self._warn_of_outliers(survey[:, 1] - survey[:, 0], low, high)
             return low, high if high > low else low + 1
 
         remedy = (
@@ -114,6 +116,16 @@ class LevelDescriptor(Descriptor):
                 stacklevel=5,
             )
         return ends
+
+    def _warn_of_outliers(self, spans: Array, low: float, high: float) -> None:
+        narrow = spans[spans > 0] < (high - low) / max(self.levels, 32)
+        if narrow.any() and narrow.mean() > 0.5:
+            warnings.warn(
+                f"The training values run from {low:g} to {high:g}, but {narrow.sum()} "
+                f"of {len(spans)} images hardly vary on that scale. Mask any outliers "
+                "or no-data values, normalize the images, or set value_range.",
+                stacklevel=6,
+            )
 
     def _anchor_bins(
         self, low: float, high: float, width: float
@@ -160,19 +172,20 @@ class LevelDescriptor(Descriptor):
             return
         lows, highs = extremes(batch.numbers(), batch.starts)
         within = all(low <= end <= high for end in lows.tolist() + highs.tolist())
-        if within and not self._whole_bands[band]:
+        if within and not self._refuses_fractions[band]:
             return
         wrong = (highs < low) | (lows > high)
-        if (low, high) in (_FRACTIONS, _BYTES):
-            wrong = (wrong & (lows < highs)) | (highs >= 2 * high)
-        else:
-            wrong |= batch.values.dtype == np.uint8 and high >= _TEN_BITS
-            # A few outliers are clipped; a mean this far out is another scale.
-            far_below, far_above = 2 * low - high, 2 * high - low
-            if ((lows < far_below) | (highs > far_above)).any():
-                means = group_means(batch.floats()[:, None], batch.starts)[:, 0]
-                wrong |= (means < far_below) | (means > far_above)
-            wrong &= lows < highs
+        wrong |= batch.values.dtype == np.uint8 and high >= _TEN_BITS
+        wrong &= lows < highs
+        # A few outliers are clipped. It takes a mean far out to show another scale.
+        width = high - low
+        if ((lows <= low - width) | (highs >= high + width)).any():
+            means = group_means(batch.floats()[:, None], batch.starts)[:, 0]
+            wrong |= ((means < low - width) | (means > high + width)) & (lows < highs)
+            if (low, high) == _FRACTIONS:
+                wrong |= (highs > 1) & (self._survey(batch)[:, 2] > 0)
+            if (low, high) == _BYTES:
+                wrong |= (highs >= high + width) & (means > high) & (lows < highs)
         self._refuse(batch, band, wrong | self._fractions(batch, band, lows, highs))
 
     def _check_bins(self, batch: Batch, band: int, high: float) -> None:
@@ -188,8 +201,8 @@ class LevelDescriptor(Descriptor):
             self._refuse(batch, band, below | self._fractions(batch, band, lows, highs))
 
     def _fractions(self, batch: Batch, band: int, lows: Array, highs: Array) -> Any:
-        """Mark the samples of fractions in a band that was trained on whole numbers."""
-        if not self._whole_bands[band]:
+        """Mark the samples of fractions in a band that was trained on other numbers."""
+        if not self._refuses_fractions[band]:
             return False
         suspects = (lows >= 0) & (highs > 0) & (highs <= 1)
         return suspects.any() and suspects & (self._survey(batch)[:, 2] == 0)

@@ -10,41 +10,47 @@ from sktexture.images._sample import Form
 
 # The weights of `skimage.color.rgb2gray`; green takes the rest.
 _RED, _BLUE = 0.2125, 0.0721
+# Above float32's error in a byte divided by 255, and below the weights' last digit.
+_FLOAT32_ROUNDING = 5e-5
 
 
 def luminance(batch: Batch) -> Batch:
     """Return an RGB batch as grey, in the same dtype and scale.
 
-    An image of whole numbers stays whole, so that its dtype makes no difference.
+    Whole numbers stay whole, and so do bytes divided by 255, so that one picture gives
+    the same however it is stored.
     """
     rgb, dtype = batch.pixels(), batch.values.dtype
     grey = np.empty(len(batch.values), rgb.dtype)
-    _weigh_channels(rgb, batch.starts, _are_whole(batch), grey)
+    _weigh_channels(rgb, batch.starts, _steps_per_unit(batch), grey)
     return batch.with_values(grey.astype(dtype, copy=False), Form(ndim=batch.form.ndim))
 
 
-def _are_whole(batch: Batch) -> Array:
-    """Mark the images of whole numbers, except those that may be fractions of 1."""
+def _steps_per_unit(batch: Batch) -> Array:
+    """Return 1 for whole numbers, 255 for bytes divided by 255, and otherwise 0."""
     if batch.values.dtype.kind != "f":
-        return np.ones(batch.n_samples, bool)
+        return np.ones(batch.n_samples)
     values, starts = batch.numbers(), 3 * batch.starts
-    whole = all_whole(values, starts)
-    if whole.any():
+    steps = 255.0 * all_whole(values, starts, 255.0, _FLOAT32_ROUNDING)
+    if steps.any():
         lows, highs = extremes(values, starts)
-        whole &= (lows < -1) | (highs > 1)
-    return whole
+        beyond_one = (lows < -1) | (highs > 1)
+        if beyond_one.any():
+            steps[beyond_one] = all_whole(values, starts, 1.0, 0.0)[beyond_one]
+    return steps
 
 
 @kernel
-def _weigh_channels(rgb: Array, starts: Array, whole: Array, out: Array) -> None:
-    for sample in range(len(whole)):
+def _weigh_channels(rgb: Array, starts: Array, steps: Array, out: Array) -> None:
+    for sample in range(len(steps)):
         image = rgb[3 * starts[sample] : 3 * starts[sample + 1]]
         grey = out[starts[sample] : starts[sample + 1]]
-        rounded = whole[sample]
+        per_unit, step = steps[sample], 1 / steps[sample]
         for pixel in range(len(grey)):
             red = np.float64(image[3 * pixel])
             green = np.float64(image[3 * pixel + 1])
             blue = np.float64(image[3 * pixel + 2])
             # In this form, three equal channels give exactly their own value.
-            value = green + _RED * (red - green) + _BLUE * (blue - green)
-            grey[pixel] = np.rint(value) if rounded else value
+            shift = _RED * (red - green) + _BLUE * (blue - green)
+            rounded = np.floor(shift * per_unit + 0.5 + _FLOAT32_ROUNDING) * step
+            grey[pixel] = green + (rounded if per_unit else shift)
