@@ -17,6 +17,7 @@ from sktexture._core.types import Array, Images
 from sktexture.images._batch import Batch, pack, read_only, starts_of
 from sktexture.images._collection import Collection
 from sktexture.images._luminance import luminance
+from sktexture.images._masks import bounding_box
 from sktexture.images._output import rebuild, uncrop
 from sktexture.images._sample import Image
 
@@ -67,6 +68,8 @@ class ImageTransformer(
 
     # Whether the step can work on an ROI's bounding box in place of the whole image.
     _crops: ClassVar[bool] = False
+    # Whether a pixel's result ignores the others, so that a pipeline may crop first.
+    _pointwise: ClassVar[bool] = False
     # Whether the step gives every sample a mask, and so returns ROIs.
     _adds_mask: ClassVar[bool] = False
 
@@ -227,7 +230,7 @@ class Descriptor(ImageInputMixin, TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def _describe(self, image: Array, mask: Array) -> ArrayLike:
-        """Return the features of one float64 band, whose mask is not empty."""
+        """Return the features of one float64 band, cut to its ROI's bounding box."""
         raise NotImplementedError
 
     def _describe_batch(self, batch: Batch) -> Array:
@@ -238,7 +241,8 @@ class Descriptor(ImageInputMixin, TransformerMixin, BaseEstimator):
             pixels = image.pixels.reshape(image.pixels.shape[: batch.form.ndim])
             mask = ~np.isnan(pixels)
             if mask.any():
-                row[:] = np.reshape(self._describe(pixels, mask), row.shape)
+                box = ... if batch.inside is None else bounding_box(mask)
+                row[:] = np.reshape(self._describe(pixels[box], mask[box]), row.shape)
         return rows
 
     # What a family may add.

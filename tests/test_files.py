@@ -401,3 +401,34 @@ def test_public_data_reads_as_pillow_shows_it(data_dir):
             with PIL.Image.open(path) as picture:
                 shown = np.array(picture.convert("RGB"))
             assert_allclose(np.atleast_3d(load(path).pixels) - shown, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("m.ome.tif", {}), ("m.tif", {"metadata": None})]
+)
+def test_boolean_masks_however_tifffile_wrote_them(rng, tmp_path, name, options):
+    mask = blob(rng)
+    tifffile.imwrite(tmp_path / name, mask, **options)
+    assert_array_equal(load(ROI(texture(rng), tmp_path / name)).mask, mask)
+
+
+def test_a_tiff_with_a_constant_unmarked_fourth_channel_is_rgb(rng, tmp_path):
+    rgb = np.dstack([texture(rng) for _ in range(3)])
+    PIL.Image.fromarray(rgb).convert("RGBX").save(tmp_path / "a.tif")
+    image = load(tmp_path / "a.tif")
+    assert image.form.colour == "rgb"
+    assert_array_equal(image.pixels, rgb)
+
+
+def test_a_deep_colour_ppm_is_not_cut_to_8_bits(tmp_path):
+    (tmp_path / "a.ppm").write_bytes(b"P6 1 1 65535\n" + bytes(range(6)))
+    with pytest.raises(ValueError, match="Save it as PNG"):
+        load(tmp_path / "a.ppm")
+
+
+def test_labels_whose_palette_is_missing_or_disagrees_with_its_indices():
+    labels = PIL.Image.frombytes("P", (4, 1), bytes([0, 0, 1, 2]))
+    assert rois_from_labels(np.ones((1, 4)), labels)[1].tolist() == [1, 2]
+    labels.putpalette([255, 255, 255, 255, 0, 0, 0, 0, 0])
+    with pytest.raises(ValueError, match="could be the background"):
+        rois_from_labels(np.ones((1, 4)), labels)

@@ -173,3 +173,13 @@ def test_a_large_image_in_fortran_order(rng):
     assert_array_equal(
         GLCM(aggregate=None).fit_transform([np.asfortranarray(image)]), expected
     )
+
+
+@pytest.mark.parametrize("side", [20, 200])
+def test_a_users_descriptor_always_gets_the_bounding_box(side):
+    class Coverage(Spread):
+        def _describe(self, image, mask):
+            return mask.mean()
+
+    mask = np.pad(np.eye(4), (3, side))
+    assert Coverage().fit_transform([ROI(np.ones_like(mask), mask)]).item() == 0.25

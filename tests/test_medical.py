@@ -323,3 +323,14 @@ def test_a_small_roi_reads_and_copies_only_its_box(rng, tmp_path, stored):
     assert peak < mask.nbytes / 2
     assert_array_equal(image.pixels, volume[5:7, 100:110, 200:212])
     assert image.window == (np.s_[5:7, 100:110, 200:212], volume.shape)
+
+
+def test_nibabels_array_as_the_mask_of_a_cube_is_refused(tmp_path):
+    nibabel = needs("nibabel")
+    cube = np.arange(64, dtype=np.int16).reshape(4, 4, 4)
+    nibabel.save(nibabel.Nifti1Image(cube, np.eye(4)), tmp_path / "cube.nii")
+    mask = nibabel.load(tmp_path / "cube.nii", mmap=False).get_fdata() < 5
+    with pytest.raises(ValueError, match=r"pass array\.T"):
+        load(ROI(tmp_path / "cube.nii", mask))
+    image = load(ROI(tmp_path / "cube.nii", mask.T))
+    assert sorted(image.pixels[image.mask]) == [0, 1, 2, 3, 4]

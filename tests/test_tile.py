@@ -54,3 +54,8 @@ def test_groups_stop_tiles_from_leaking_across_folds(rng):
     honest = cross_val_score(model, X, y, groups=groups, cv=GroupKFold())
     assert leaky.mean() > 0.7
     assert honest.mean() < 0.45
+
+
+def test_narrow_tiles_are_not_mistaken_for_a_colour_image(rng):
+    tiles, _, _ = tile([texture(rng)], size=(16, 4))
+    assert GLCM().fit_transform(tiles).shape == (22, 13)

@@ -74,6 +74,12 @@ def _any_marked(values: Array, axes: tuple[int, ...]) -> Array:
 def read_marks(source: Any, scan: Scan | None, role: Role) -> Array:
     """Return a mask or labels as an array, aligned to the image if that is a scan."""
     if type(source) is np.ndarray:
+        if scan is not None and _may_be_reversed(source):
+            raise ValueError(
+                f"its {role} may have nibabel's axes (x, y, z), and the shape "
+                f"{source.shape} cannot tell. If so pass array.T; if the axes are "
+                "(z, y, x), pass numpy.ascontiguousarray(array)."
+            )
         return source
     if not isinstance(source, (*PATH_TYPES, PIL.Image.Image)):
         return np.asarray(np.ma.filled(source, 0))
@@ -81,6 +87,12 @@ def read_marks(source: Any, scan: Scan | None, role: Role) -> Array:
         return _read_marks_file(source, scan, role)
     except (ValueError, FileNotFoundError) as error:
         raise type(error)(f"its {role} ({source}): {error}") from error.__cause__
+
+
+def _may_be_reversed(marks: Array) -> bool:
+    """Say whether an array is laid out as nibabel's are, and fits either way round."""
+    fortran = marks.flags.f_contiguous and not marks.flags.c_contiguous
+    return marks.ndim == 3 and marks.shape == marks.shape[::-1] and fortran
 
 
 def fit_marks(marks: Array, shape: tuple[int, ...], role: Role) -> Array:
@@ -103,6 +115,8 @@ def _read_marks_file(source: Any, scan: Scan | None, role: Role) -> Array:
     is_open = isinstance(source, PIL.Image.Image)
     opened = from_pillow(source) if is_open else read_file(source, as_mask=True)
     if isinstance(opened, Picture):
+        if opened.stored is not None:
+            opened = _settle_palette(opened, opened.stored)
         return _drawn_mask(opened) if role == "mask" else _drawn_labels(opened)
     if opened.colour != "grey":
         raise ValueError("it has several values a voxel. Save one of them on its own.")
@@ -113,6 +127,20 @@ def _read_marks_file(source: Any, scan: Scan | None, role: Role) -> Array:
         whole = np.rint(marks)
         marks = np.where(np.abs(marks - whole) < 0.75 * opened.step, whole, marks)
     return marks if scan is None else _align(marks, opened.affine, scan)
+
+
+def _settle_palette(picture: Picture, indices: Array) -> Picture:
+    """Choose between a palette's colours and its indices, if they disagree."""
+    if not picture.pixels.any():  # as Pillow saves indices that have no palette
+        return Picture(indices) if np.ptp(indices) else picture
+    if picture.colour == "rgb" and not picture.has_alpha:
+        black, first = ~picture.pixels.any(axis=-1), indices == 0
+        if 0 < black.sum() < (first & ~black).sum() and not (first | black).all():
+            raise ValueError(
+                "its palette has several colours, and either black or the first could "
+                "be the background. Save the numbers themselves, as a grey PNG."
+            )
+    return picture
 
 
 def _align(marks: Array, affine: Array, scan: Scan) -> Array:

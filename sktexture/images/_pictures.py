@@ -32,6 +32,14 @@ def read_picture(file: BinaryIO, plugin: Callable[[BinaryIO], ImageFile]) -> Pic
         raise Refusal("the file is an animation. Save the frame that you want as PNG.")
     if picture.format == "PNG":
         return _read_png(picture, file)
+    if (
+        picture.format == "PPM"
+        and picture.mode == "RGB"
+        and picture.tile[0][0] != "raw"
+    ):
+        raise Refusal(
+            "the file is a PPM, but not of 8-bit binary. Save it as PNG or TIFF."
+        )
     return from_pillow(picture)
 
 

@@ -39,6 +39,13 @@ class Image(NamedTuple):
     # For a `Crop`: where the whole sample lay in the image that it was cut from.
     origin: tuple[int, ...] | None = None
 
+    def inside(self) -> Array:
+        """Return which pixels are in the mask, and finite in every band."""
+        finite = np.isfinite(self.pixels)
+        if self.pixels.ndim > self.form.ndim:
+            finite = np.asarray(finite.all(axis=-1))
+        return np.asarray(finite if self.mask is None else finite & self.mask)
+
     def to_roi(self) -> ROI:
         """Return an ROI that reads back as this image."""
         pixels, axis = self.pixels, None

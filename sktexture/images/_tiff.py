@@ -41,8 +41,9 @@ def read_tiff(file: BinaryIO, *, as_mask: bool = False) -> Picture:
 
         # ImageJ, and tifffile for booleans, mark masks as white-is-zero of their own
         # accord: the object is what they store as non-zero.
+        by_tifffile = tiff.is_shaped or page.software == "tifffile.py"
         as_stored = as_mask and (
-            tiff.is_imagej or (tiff.is_shaped and pixels.dtype == bool)
+            tiff.is_imagej or (by_tifffile and pixels.dtype == bool)
         )
         picture = _apply_colours(pixels, axes, page, invert=not as_stored)
         return picture._replace(
@@ -131,6 +132,9 @@ def _apply_colours(
     if space == PHOTOMETRIC.RGB or (
         space == PHOTOMETRIC.YCBCR and page.compression in _JPEG
     ):
+        # As in an array, a constant fourth channel is padding or unmarked alpha.
+        if n_channels == 4 and not has_alpha and np.ptp(pixels[..., 3]) == 0:
+            pixels, n_channels = pixels[..., :3], 3
         return Picture(pixels, "rgb" if n_channels == 3 else "bands", has_alpha)
     if space == PHOTOMETRIC.SEPARATED and n_channels == 4:
         return Picture(_cmyk_to_rgb(pixels, top), "rgb", has_alpha)

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from sktexture._core.params import check_positive
 from sktexture._core.types import Array, Images
-from sktexture.images._collection import Collection
+from sktexture.images._collection import Collection, looks_like_colour
 from sktexture.images._roi import ROI
+from sktexture.images._sample import Image
 
 
 def tile(
@@ -82,16 +83,15 @@ def tile(
                 f"{collection.name(index)}: shape {shape} is smaller than a tile of "
                 f"{sides}. Lower size, or leave the image out."
             )
-        inside = np.isfinite(image.pixels).reshape(*shape, -1).all(axis=-1)
-        if image.mask is not None:
-            inside &= image.mask
+        inside = image.inside()
         plain = (
             image.mask is None and not image.spacing and image.form.colour != "bands"
         )
         for box in product(*cuts):
-            if np.asarray(inside)[box].mean() >= min_coverage:
-                mask = None if image.mask is None else image.mask[box]
-                part = image._replace(pixels=image.pixels[box], mask=mask, origin=None)
+            if inside[box].mean() >= min_coverage:
+                # Copies, since views would keep the whole of each file in memory.
+                mask = None if image.mask is None else image.mask[box].copy()
+                part = Image(image.pixels[box].copy(), mask, image.form, image.spacing)
                 tiles.append(part.pixels if plain else part.to_roi())
                 groups.append(index)
 
@@ -101,7 +101,9 @@ def tile(
             "or min_coverage."
         )
     kinds = {None if isinstance(one, ROI) else (one.shape, one.dtype) for one in tiles}
-    stacked = np.stack(tiles) if len(kinds) == 1 and None not in kinds else tiles
+    alike = len(kinds) == 1 and None not in kinds
+    stacks = alike and not looks_like_colour((len(tiles), *tiles[0].shape))
+    stacked = np.stack(tiles) if stacks else tiles
     return stacked, None if labels is None else labels[groups], np.array(groups)
 
 

@@ -27,6 +27,8 @@ class Grayscale(ImageTransformer):
     [array([[ 54, 255]], dtype=uint8)]
     """
 
+    _pointwise = True
+
     def __init__(self, *, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
 
