@@ -94,8 +94,7 @@ def test_names_of_the_feature_sets():
     assert {"mazda", "glcm", "run-length", "first-order"} <= set(feature_sets())
 
 
-@pytest.mark.parametrize("scale", [np.uint16(200), 1 / 64], ids=["brighter", "darker"])
-@pytest.mark.filterwarnings("default:.*hardly vary")
+@pytest.mark.parametrize("scale", [np.uint16(3), 1 / 64], ids=["brighter", "darker"])
 def test_the_range_is_learned_from_all_blocks(
     rng, folder, output, extract, scale, capsys
 ):

@@ -427,8 +427,8 @@ def test_a_deep_colour_ppm_is_not_cut_to_8_bits(tmp_path):
 
 
 def test_labels_whose_palette_is_missing_or_disagrees_with_its_indices():
-    labels = PIL.Image.frombytes("P", (4, 1), bytes([0, 0, 1, 2]))
-    assert rois_from_labels(np.ones((1, 4)), labels)[1].tolist() == [1, 2]
+    labels = PIL.Image.frombytes("P", (5, 1), bytes([0, 0, 0, 1, 2]))
+    assert rois_from_labels(np.ones((1, 5)), labels)[1].tolist() == [1, 2]
     labels.putpalette([255, 255, 255, 255, 0, 0, 0, 0, 0])
     with pytest.raises(ValueError, match="could be the background"):
-        rois_from_labels(np.ones((1, 4)), labels)
+        rois_from_labels(np.ones((1, 5)), labels)

@@ -105,9 +105,8 @@ class Collection:
         batches: list[Batch] = []
         room = _MOST_VALUES_KEPT * len(indices) // len(self)
         for batch in self._read_batches(indices, crop):
-            # A crop keeps its whole image alive.
-            wholes = [one.window[1] for one in batch.sources or () if one.window]
-            room -= batch.values.size + sum(map(math.prod, wholes)) * batch.form.n_bands
+            crops = [image for image in batch.sources or () if image.window]
+            room -= batch.values.size + sum(map(_values_held, crops))
             batches.append(batch)
             if room < 0:
                 batches.clear()
@@ -194,12 +193,18 @@ def gather(
     waiting = 0
     for index, image in images:
         groups.setdefault((image.form, image.pixels.dtype), {})[index] = image
-        # A crop keeps its whole image alive, which matters if it came from a file.
-        waiting += image.pixels.size if image.window is None else _BATCH_VALUES
+        waiting += _values_held(image)
         if waiting >= _BATCH_VALUES:
             yield from flush()
             waiting = 0
     yield from flush()
+
+
+def _values_held(image: Image) -> int:
+    """Count a crop as the whole image, which it keeps alive."""
+    if image.window is None:
+        return image.pixels.size
+    return math.prod(image.window[1]) * image.form.n_bands
 
 
 def looks_like_colour(shape: tuple[int, ...]) -> bool:

@@ -135,7 +135,7 @@ def _settle_palette(picture: Picture, indices: Array) -> Picture:
         return Picture(indices) if np.ptp(indices) else picture
     if picture.colour == "rgb" and not picture.has_alpha:
         black, first = ~picture.pixels.any(axis=-1), indices == 0
-        if 0 < black.sum() < (first & ~black).sum() and not (first | black).all():
+        if black.any() and (first & ~black).mean() > 0.5 and not (first | black).all():
             raise ValueError(
                 "its palette has several colours, and either black or the first could "
                 "be the background. Save the numbers themselves, as a grey PNG."
