@@ -91,17 +91,19 @@ def _smooth(values: Array, starts: Array, shapes: Array) -> Array:
         first = starts[sample] + width + 1
         out = smooth[first:]
         for index in range(starts[sample + 1] - width - 1 - first):
-            above = _row_sum(values, first + index - width, 1)
-            below = _row_sum(values, first + index + width, 1)
-            out[index] = (above + 2 * _row_sum(values, first + index, 1) + below) / 16
+            above = _three(values, first + index - width, 1, 2.0)
+            below = _three(values, first + index + width, 1, 2.0)
+            out[index] = (
+                above + 2 * _three(values, first + index, 1, 2.0) + below
+            ) / 16
     return smooth
 
 
-@kernel
-def _row_sum(values: Array, centre: int, step: int) -> float:
-    return (
-        at(values, centre - step) + 2 * at(values, centre) + at(values, centre + step)
-    )
+@summing_kernel
+def _three(values: Array, centre: int, step: int, weight: float) -> float:
+    """Return three values in a line, weighted by (1, weight, 1)."""
+    ends = at(values, centre - step) + at(values, centre + step)
+    return ends + weight * at(values, centre)
 
 
 @kernel
@@ -191,25 +193,21 @@ def _add_three(
     )
 
 
+# The two differences are averaged sideways, by the weights that leave them least
+# dependent on the direction of the pixel grid.
+
+
 @summing_kernel
-def gradient(values: Array, centre: int, across: int, down: int) -> tuple[float, float]:
-    """Return Sobel's slopes to the right and downwards, given those two steps."""
-    right, left = (
-        _row_sum(values, centre + across, down),
-        _row_sum(values, centre - across, down),
-    )
-    below, above = (
-        _row_sum(values, centre + down, across),
-        _row_sum(values, centre - down, across),
-    )
-    return (right - left) / 8, (below - above) / 8
+def _slope(values: Array, centre: int, step: int, sideways: int) -> float:
+    after = _three(values, centre + step, sideways, 4.0)
+    return (after - _three(values, centre - step, sideways, 4.0)) * (1 / 12)
 
 
-@kernel
-def _second_difference(values: Array, centre: int, step: int) -> float:
-    return (
-        at(values, centre - step) + at(values, centre + step) - 2 * at(values, centre)
-    )
+@summing_kernel
+def _curvature(values: Array, centre: int, step: int, sideways: int) -> float:
+    beside = _three(values, centre - sideways, step, -2.0)
+    beside += _three(values, centre + sideways, step, -2.0)
+    return (beside + 10 * _three(values, centre, step, -2.0)) * (1 / 12)
 
 
 @kernel
@@ -226,13 +224,11 @@ def _measure_shape(
     down = step * width
     for index in range(size):
         centre = start + index
-        dx, dy = gradient(values, centre, step, down)
-        dxx = _second_difference(values, centre, step)
-        dyy = _second_difference(values, centre, down)
-        dxy = (
-            _second_difference(values, centre, down + step)
-            - _second_difference(values, centre, down - step)
-        ) / 4
+        dx, dy = _slope(values, centre, step, down), _slope(values, centre, down, step)
+        dxx = _curvature(values, centre, step, down)
+        dyy = _curvature(values, centre, down, step)
+        falling = _three(values, centre, down + step, 0.0)
+        dxy = (falling - _three(values, centre, down - step, 0.0)) / 4
         # Twice the Hessian's eigenvalues.
         laplacian, split = dxx + dyy, math.sqrt((dxx - dyy) ** 2 + 4 * dxy**2)
         valley = _CURVATURE_GAIN * signed_root(laplacian + split)
@@ -262,9 +258,9 @@ def _measure_colour(
 ) -> None:
     for index in range(size):
         centre = start + index
-        dx, dy = gradient(values, centre, 1, width)
-        dxx = _second_difference(values, centre, 1)
-        dyy = _second_difference(values, centre, width)
+        dx, dy = _slope(values, centre, 1, width), _slope(values, centre, width, 1)
+        dxx = _curvature(values, centre, 1, width)
+        dyy = _curvature(values, centre, width, 1)
         out[index] = _COLOUR_GAIN * (at(values, centre) - mean)
         out[_STRIP + index] = _SLOPE_GAIN * math.sqrt(math.sqrt(dx**2 + dy**2))
         out[2 * _STRIP + index] = signed_root(dxx + dyy)

@@ -64,7 +64,7 @@ def halve(batch: Batch) -> Batch:
     starts = starts_of(shapes.prod(axis=1))
     halves = np.empty((batch.form.n_bands, starts[-1]))
     for band, half in zip(batch.bands(), halves, strict=True):
-        values = doubles(band)
+        values = band.pixels() if band.inside is None else doubles(band)
         _average_cells(values, batch.starts, batch.shapes, boxes, starts, half)
     inside = None if batch.inside is None else read_only(~np.isnan(halves[0]))
     if batch.values.dtype == np.float32:  # LBP takes its ties from the precision

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import linalg, ndimage
 
-SMOOTH, FIRST, SECOND, KEEP = np.array(
-    [[0.25, 0.5, 0.25], [-0.5, 0, 0.5], [1, -2, 1], [0, 1, 0]]
-)
+SMOOTH = np.array([1, 2, 1]) / 4
+FIRST, BESIDE_FIRST = np.array([-1, 0, 1]) / 2, np.array([1, 4, 1]) / 6
+SECOND, BESIDE_SECOND = np.array([1, -2, 1]), np.array([1, 10, 1]) / 12
 
 
 def apply(image, down, across, step=1):
@@ -23,11 +23,11 @@ def derivatives(image, whole, step):
     dx, dy, dxx, dxy, dyy = (
         apply(image, *vectors, step)[whole]
         for vectors in [
-            (SMOOTH, FIRST),
-            (FIRST, SMOOTH),
-            (KEEP, SECOND),
+            (BESIDE_FIRST, FIRST),
+            (FIRST, BESIDE_FIRST),
+            (BESIDE_SECOND, SECOND),
             (FIRST, FIRST),
-            (SECOND, KEEP),
+            (SECOND, BESIDE_SECOND),
         ]
     )
     return np.stack([dx, dy], 1), np.stack([dxx, dxy, dxy, dyy], 1).reshape(-1, 2, 2)
