@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
 from skimage import data, transform
 from sklearn.kernel_approximation import Nystroem
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import normalize
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -18,7 +17,7 @@ from sktexture.datasets import load_folder, load_textures
 from sktexture.descriptors import LBP
 from sktexture.preprocessing import SigmaNormalizer
 from sktexture.presets._blocks import ColorHistogram, CovariancePyramid, PatternPyramid
-from sktexture.presets._kernel_ridge import KernelRidgeClassifier
+from sktexture.presets._discriminant import KernelDiscriminant
 from sktexture.presets._scaler import WithinClassScaler
 from tests.reference import covariance as reference
 from tests.suite import DescriptorChecks
@@ -37,7 +36,7 @@ class TestColorHistogram(DescriptorChecks):
     estimator = ColorHistogram()
 
 
-@parametrize_with_checks([WithinClassScaler(), KernelRidgeClassifier()])
+@parametrize_with_checks([WithinClassScaler(), KernelDiscriminant()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -95,6 +94,7 @@ def test_a_scale_that_does_not_fit_repeats_the_coarsest_that_does(rng):
         lambda image: image.astype(np.int16) * 16 - 1000,
         lambda image: image / np.float32(255),
         lambda image: (image - 128.5) * 1e-20,
+        lambda image: image * 1e-6,
         lambda image: image * 1e20,
         lambda image: image > 128,
     ],
@@ -193,33 +193,44 @@ def noisy_classes(rng, count):
     return normalize(rng.normal(size=(count, 20)) + 1.5 * np.eye(3, 20)[y]), y
 
 
-def test_the_scores_are_those_of_kernel_ridge_regression(rng):
-    X, y = noisy_classes(rng, 80)
-    model = KernelRidgeClassifier().fit(X[:60], y[:60])
-    peer = KernelRidge(alpha=model.alpha_, kernel="rbf", gamma=model.gamma)
-    peer.fit(X[:60], np.eye(3)[y[:60]] - model.intercept_)
-    expected = model.sharpness_ * (peer.predict(X[60:]) + model.intercept_)
-    assert_allclose(model.decision_function(X[60:]), expected)
+@pytest.mark.parametrize(("count", "landmarks"), [(60, 60), (1500, 40)])
+def test_the_scores_are_those_of_lda_on_the_kernels_coordinates(rng, count, landmarks):
+    X, y = noisy_classes(rng, count + 20)
+    model = KernelDiscriminant(max_landmarks=landmarks).fit(X[20:], y[20:])
+    mapping = Nystroem(gamma=model.gamma_, n_components=landmarks).fit(model.landmarks_)
+    seen, unseen, y = mapping.transform(X[20:]), mapping.transform(X[:20]), y[20:]
+    means = np.array([seen[y == label].mean(axis=0) for label in range(3)])
+    scatter = (seen - means[y]).T @ (seen - means[y]) + model.alpha_ * np.eye(landmarks)
+    steps = unseen[:, None] - means
+    distances = np.einsum("nki,ij,nkj->nk", steps, np.linalg.inv(scatter), steps)
+    log_odds = np.diff(model.decision_function(X[:20]) - np.log(np.bincount(y)))
+    sharpness = -log_odds / np.diff(distances)
+    assert sharpness.min() > 0
+    assert_allclose(sharpness, sharpness.mean(), rtol=1e-3)
+
+
+def test_classes_that_lie_between_others_are_found(rng):
+    y = np.arange(150) % 5
+    X = [
+        ndimage.gaussian_filter(rng.normal(size=(32, 32)), 0.6 + 0.3 * grade)
+        for grade in y
+    ]
+    assert make_texture_classifier().fit(X[:50], y[:50]).score(X[50:], y[50:]) > 0.93
+
+
+def test_a_learned_range_leaves_room_but_refuses_another_scale(rng):
+    image = texture(rng).astype(np.uint16)
+    features = make_texture_features().fit([image + 3000, image + 3400])
+    assert np.isfinite(features.transform([image + 3700])).all()
+    with pytest.raises(ValueError, match="another scale"):
+        features.transform([image])
 
 
 def test_probabilities_are_calibrated(rng):
     (X, y), (unseen, truth) = noisy_classes(rng, 600), noisy_classes(rng, 3000)
-    exact = KernelRidgeClassifier().fit(X, y)
+    exact = KernelDiscriminant().fit(X, y)
     confidence = exact.predict_proba(unseen).max(axis=1).mean()
     assert confidence == pytest.approx(exact.score(unseen, truth), abs=0.05)
-
-
-def test_with_few_landmarks_the_scores_are_nystroems(rng):
-    X, y = noisy_classes(rng, 1500)
-    model = KernelRidgeClassifier(max_landmarks=40).fit(X, y)
-    coordinates = (
-        Nystroem(gamma=model.gamma, n_components=40).fit(model.landmarks_).transform(X)
-    )
-    peer = Ridge(model.alpha_, fit_intercept=False).fit(
-        coordinates, np.eye(3)[y] - model.intercept_
-    )
-    expected = model.sharpness_ * (peer.predict(coordinates) + model.intercept_)
-    assert_allclose(model.decision_function(X), expected, atol=1e-5)
 
 
 def test_the_scaler_favours_columns_that_separate_and_damps_empty_ones(rng):

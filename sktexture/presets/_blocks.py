@@ -11,6 +11,7 @@ from sktexture._core.jit import kernel
 from sktexture._core.types import Array
 from sktexture.descriptors._color import Color, _as_one_band
 from sktexture.descriptors._lbp import LBP
+from sktexture.descriptors._levels import _BYTES, _FRACTIONS
 from sktexture.images._batch import Batch
 from sktexture.images._sample import Form
 from sktexture.presets._covariance import (
@@ -66,10 +67,18 @@ class _OpponentDescriptor(Color):
         self.slices = slices
         self.n_jobs = n_jobs
 
+    def _settle_range(self, survey: Array) -> tuple[float, float]:
+        if len(survey) and 0 < survey[:, 1].max() * self.levels < 1:
+            # Too faint to be fractions of white. There are no levels here to collapse.
+            return min(0.0, float(survey[:, 0].min())), float(survey[:, 1].max())
+        return super()._settle_range(survey)
+
     def _prepare(self, batch: Batch, band: int) -> Batch:
         black, white = self.value_range_[band].tolist()
         if self._learns_range():
-            self._check_scale(_as_one_band(batch), band, black, white)
+            # A few training images may be all darker or brighter than a later one.
+            slack = 0 if (black, white) in (_FRACTIONS, _BYTES) else white - black
+            self._check_scale(_as_one_band(batch), band, black - slack, white + slack)
         planes = np.empty(batch.values.T.shape)
         _to_opponent(batch.pixels(), batch.inside, black, 1 / (white - black), planes)
         if not planes[1:].any():  # grey stored as RGB

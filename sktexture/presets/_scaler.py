@@ -13,7 +13,7 @@ from sktexture.decomposition._scatter import encode_classes
 from sktexture.decomposition._table import check_table
 
 # The overall variance counts as this many samples, which matters in tiny classes.
-_PRIOR_SAMPLES = 10
+_PRIOR_SAMPLES = 2
 # The least variance of a column, as a share of the mean over all columns.
 _FLOOR = 0.01
 

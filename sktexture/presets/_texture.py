@@ -7,7 +7,7 @@ from sktexture._core.types import FilePath
 from sktexture.base import ImageTransformer
 from sktexture.pipeline import ImagePipeline
 from sktexture.presets._blocks import ColorHistogram, CovariancePyramid, PatternPyramid
-from sktexture.presets._kernel_ridge import KernelRidgeClassifier
+from sktexture.presets._discriminant import KernelDiscriminant
 from sktexture.presets._scaler import WithinClassScaler
 
 __all__ = ["make_texture_classifier", "make_texture_features"]
@@ -88,7 +88,7 @@ def make_texture_classifier(
     """Return a classifier of images that needs no tuning.
 
     The features of `make_texture_features` are scaled by their spread within the
-    classes, and go to a kernel ridge classifier. That chooses its own penalty and
+    classes, and go to a kernel discriminant. That chooses its own penalty and
     calibrates its probabilities, for anything from two to thousands of images a class.
 
     Parameters
@@ -124,6 +124,6 @@ def make_texture_classifier(
             ("features", features),
             ("scale", WithinClassScaler()),
             ("unit_length", Normalizer()),
-            ("classify", KernelRidgeClassifier()),
+            ("classify", KernelDiscriminant()),
         ]
     )

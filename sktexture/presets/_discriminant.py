@@ -19,23 +19,24 @@ from sktexture.decomposition._table import check_table
 
 _PENALTIES = np.logspace(-3, 0, 7)
 _MOST_TUNING_SAMPLES = 2000
-_SHARPNESS_BOUNDS = (1.0, 100.0)
+_LOG_SHARPNESS_BOUNDS = (0.0, 8.0)
 _BLOCK = 1024
-# Added to the kernel's diagonal, so that equal samples leave it positive definite.
+# Keeps a kernel positive definite, and a distance above zero, when samples are equal.
 _JITTER = 1e-8
 
 
-class KernelRidgeClassifier(ClassifierMixin, BaseEstimator):
-    """Ridge regression of the class indicators, with a Gaussian kernel.
+class KernelDiscriminant(ClassifierMixin, BaseEstimator):
+    """Penalized linear discriminant analysis in the space of a Gaussian kernel.
 
-    Its leave-one-out scores have a closed form, which works from two samples a class
-    up. They choose the penalty, and how sharply a softmax turns scores into
-    probabilities; so the likeliest class is always the predicted one.
+    It is fitted as a ridge regression of the class indicators, whose leave-one-out
+    values have a closed form that works from two samples a class up. They choose the
+    penalty, and how sharply a softmax turns scores into probabilities.
 
     Parameters
     ----------
     gamma : float, default=0.25
-        The kernel is ``exp(-gamma * distance ** 2)``. This suits rows of length 1.
+        The kernel is ``exp(-gamma * distance ** 2)``, with distances in units of the
+        training set's root mean square radius.
     max_landmarks : int, default=6000
         The most samples that the kernel is centred on. Further samples still count in
         the fit (Nyström's method), at a cost in time that is linear in their number.
@@ -44,14 +45,14 @@ class KernelRidgeClassifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : array of shape (n_classes,)
         The labels.
-    alpha_, sharpness_ : float
-        The penalty, and the factor on the scores in the softmax.
+    alpha_, gamma_ : float
+        The penalty, and `gamma` in the units of the table.
     landmarks_ : array of shape (n_landmarks, n_features)
         The centres of the kernel.
     dual_coef_ : array of shape (n_landmarks, n_classes)
         Each landmark's weight in each class's score.
     intercept_ : array of shape (n_classes,)
-        Each class's share of the training samples.
+        The constant in each class's score.
     """
 
     def __init__(self, gamma: float = 0.25, max_landmarks: int = 6000) -> None:
@@ -65,54 +66,63 @@ class KernelRidgeClassifier(ClassifierMixin, BaseEstimator):
         table = check_table(self, X, reset=True)
         self.classes_, codes = encode_classes(y, len(table))
         indicators = np.eye(len(self.classes_))[codes]
-        self.intercept_ = indicators.mean(axis=0)
-        targets = indicators - self.intercept_
+        self.gamma_ = self.gamma / float(table.var(axis=0).sum() or 1)
 
-        some = _draw(codes, _MOST_TUNING_SAMPLES)
-        self.alpha_, self.sharpness_ = _tune(
-            rbf_kernel(table[some], gamma=self.gamma), indicators[some]
+        some = _draw(codes, max(_MOST_TUNING_SAMPLES, len(self.classes_)))
+        self.alpha_, sharpness = _tune(
+            rbf_kernel(table[some], gamma=self.gamma_), indicators[some]
         )
         self.landmarks_ = table[_draw(codes, self.max_landmarks)]
         if len(self.landmarks_) == len(table):
-            self.dual_coef_ = linalg.cho_solve((self._root(self.alpha_), True), targets)
+            weights = linalg.cho_solve((self._root(self.alpha_), True), indicators)
+            residuals = self.alpha_ * indicators.T @ weights
         else:
-            self.dual_coef_ = self._solve_on_landmarks(table, targets)
+            weights, residuals = self._regress_on_landmarks(table, indicators)
+        mixing, offsets = _discriminants(residuals, indicators)
+        self.dual_coef_ = sharpness * weights @ mixing
+        self.intercept_ = sharpness * offsets + np.log(indicators.mean(axis=0))
         return self
 
     def _root(self, diagonal: float) -> Array:
         """Return the Cholesky factor of the landmarks' kernel, its diagonal raised."""
-        kernel = rbf_kernel(self.landmarks_, gamma=self.gamma)
+        kernel = rbf_kernel(self.landmarks_, gamma=self.gamma_)
         kernel.flat[:: len(kernel) + 1] += diagonal
         return np.asarray(linalg.cholesky(kernel.T, lower=True, overwrite_a=True))
 
-    def _solve_on_landmarks(self, table: Array, targets: Array) -> Array:
-        """Solve the ridge problem in coordinates that whiten the landmarks' kernel."""
+    def _regress_on_landmarks(
+        self, table: Array, indicators: Array
+    ) -> tuple[Array, Array]:
+        """Return the landmarks' weights, and each class's summed residuals."""
         root = self._root(_JITTER)
         normal = self.alpha_ * np.eye(len(root))
-        moments = np.zeros((len(root), targets.shape[1]))
+        moments = np.zeros((len(root), indicators.shape[1]))
         for rows, kernel in self._kernel_blocks(table):
+            # In these coordinates the penalty is an ordinary ridge.
             coordinates = linalg.solve_triangular(root, kernel.T, lower=True)
             normal += coordinates @ coordinates.T
-            moments += coordinates @ targets[rows]
+            moments += coordinates @ indicators[rows]
         weights = linalg.cho_solve(
             linalg.cho_factor(normal.T, overwrite_a=True), moments
         )
-        return np.asarray(linalg.solve_triangular(root, weights, "T", lower=True))
+        residuals = np.diag(indicators.sum(axis=0)) - moments.T @ weights
+        return linalg.solve_triangular(root, weights, "T", lower=True), residuals
 
     def _kernel_blocks(self, table: Array) -> Iterator[tuple[slice, Array]]:
         for rows in gen_batches(len(table), _BLOCK):
-            yield rows, rbf_kernel(table[rows], self.landmarks_, gamma=self.gamma)
+            yield rows, rbf_kernel(table[rows], self.landmarks_, gamma=self.gamma_)
 
     def _scores(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
         table = check_table(self, X, reset=False)
         blocks = [kernel @ self.dual_coef_ for _, kernel in self._kernel_blocks(table)]
-        return np.asarray(self.sharpness_ * (np.vstack(blocks) + self.intercept_))
+        return np.asarray(np.vstack(blocks) + self.intercept_)
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """Return each class's score; for two classes, the log odds of the second."""
-        scores = self._scores(X)
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        """Return each class's log probability; for two, the log odds of the second."""
+        scores = special.log_softmax(self._scores(X), axis=1)
+        return np.asarray(
+            scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        )
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return each class's probability, in the order of `classes_`."""
@@ -132,26 +142,43 @@ def _draw(codes: Array, count: int) -> Array:
     return np.sort(np.argsort(turns, kind="stable")[:count])
 
 
+def _discriminants(residuals: Array, indicators: Array) -> tuple[Array, Array]:
+    """Return the matrix and the offsets that turn regressed indicators into scores.
+
+    The largest indicator alone would seldom be that of a class that lies between two
+    others. By Woodbury's identity, the inverse of the classes' summed residuals turns
+    the total scatter's metric into that of the scatter within the classes.
+    """
+    mixing = linalg.inv(residuals)
+    mean_products = mixing - np.diag(1 / indicators.sum(axis=0))
+    # Scores are in units of the class means' variance, whatever the penalty.
+    unit = mean_products.diagonal().mean() - mean_products.mean() + _JITTER
+    return mixing / unit, -mean_products.diagonal() / (2 * unit)
+
+
 def _tune(kernel: Array, indicators: Array) -> tuple[float, float]:
     """Return the penalty and the sharpness with the least leave-one-out log loss."""
     values, vectors = linalg.eigh(kernel, driver="evd")
-    projected = vectors.T @ (indicators - indicators.mean(axis=0))
-    squares = vectors**2
+    projected, squares = vectors.T @ indicators, vectors**2
+    log_priors = np.log(indicators.mean(axis=0))
     # As in Platt's scaling, softened labels keep a few samples from proving certainty.
     doubt = 1 / (len(indicators) + 2)
-    labels = (1 - doubt) * indicators + doubt / indicators.shape[1]
+    true = indicators > 0
 
-    def loss(sharpness: float, scores: Array) -> float:
-        return -float(np.sum(labels * special.log_softmax(sharpness * scores, axis=1)))
+    def loss(log_sharpness: float, scores: Array) -> float:
+        logs = special.log_softmax(np.exp(log_sharpness) * scores + log_priors, axis=1)
+        wrong = special.logsumexp(logs[~true].reshape(len(logs), -1), axis=1)
+        return -float(np.sum((1 - doubt) * logs[true] + doubt * wrong))
 
     trials = []
     for penalty in _PENALTIES.tolist():
         inverses = 1 / (np.maximum(values, 0) + penalty)
-        # A left-out sample's residual is its coefficient over (K + αI)⁻¹'s diagonal.
-        residuals = vectors @ (inverses[:, None] * projected)
-        residuals /= (squares @ inverses)[:, None]
+        weights = vectors @ (inverses[:, None] * projected)
+        # A left-out sample's residual is its weight over the diagonal of (K + αI)⁻¹.
+        left_out = indicators - weights / (squares @ inverses)[:, None]
+        mixing, offsets = _discriminants(penalty * indicators.T @ weights, indicators)
         best = optimize.minimize_scalar(
-            loss, bounds=_SHARPNESS_BOUNDS, args=(indicators - residuals,)
+            loss, bounds=_LOG_SHARPNESS_BOUNDS, args=(left_out @ mixing + offsets,)
         )
-        trials.append((best.fun, penalty, float(best.x)))
+        trials.append((best.fun, penalty, float(np.exp(best.x))))
     return min(trials)[1:]
