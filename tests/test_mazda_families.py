@@ -9,7 +9,7 @@ from sktexture.descriptors import (
     Autoregressive,
     Gradient,
     HaarWavelet,
-    _gradient,
+    _distributions,
     _haar,
 )
 from tests.reference import mazda as reference
@@ -60,7 +60,7 @@ def test_a_gradient_pooled_from_parts_is_the_same(rng, ndim, monkeypatch):
     samples.append((np.indices((5,) * ndim).sum(axis=0) // 2, None))  # of one slope
     X = [ROI(*one, spacing=(1,) * ndim) for one in samples]
     expected = Gradient(9, (0, 8)).fit_transform(X)
-    monkeypatch.setattr(_gradient, "_PART_PIXELS", 7)
+    monkeypatch.setattr(_distributions, "_PART_PIXELS", 7)
     assert_allclose(Gradient(9, (0, 8)).fit_transform(X), expected, atol=1e-12)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from sktexture._core.jit import kernel, summing_kernel
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
-from sktexture.descriptors._distributions import Distributions
+from sktexture.descriptors._distributions import moments_of
 from sktexture.descriptors._stencils import whole_stencils
 from sktexture.images._batch import Batch
 
@@ -56,8 +56,8 @@ class Autoregressive(Descriptor):
 
     def _describe_batch(self, batch: Batch) -> Array:
         values, starts = batch.pixels(), batch.starts
-        names = ["mean", "standard_deviation"]
-        means, deviations = Distributions(values, batch.inside, starts, names).table().T
+        records = moments_of(values, batch.inside, starts, batch.n_threads)
+        means, deviations = records["mean"], np.sqrt(records["variance"])
         whole = whole_stencils(batch, list(_NEIGHBOURS.values()))
         images = values, whole, starts, batch.shapes, means.copy()
         weights = _solve(_sum_products(*images))

@@ -1,162 +1,221 @@
-"""Statistics of the values inside each ROI, whatever their positions."""
+"""The values inside each ROI, whatever their positions: as they are, or counted."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sktexture._core.jit import kernel, summing_kernel
+from sktexture._core.jit import kernel
 from sktexture._core.statistics import extremes, quantiles
+from sktexture._core.threads import map_threads, split_evenly
 from sktexture._core.types import Array
-from sktexture.images._batch import read_only
+from sktexture.descriptors._statistics import (
+    DEVIATIONS,
+    SHARES,
+    as_table,
+    blank_records,
+    columns,
+    derive_statistics,
+    measure_deviations,
+    measure_moments,
+    pool_moments,
+)
+from sktexture.images._batch import Batch, read_only
 
-PERCENTILES = {f"percentile_{n}": n / 100 for n in (1, 5, 10, 25, 50, 75, 90, 95, 99)}
-# Of an even number of values, this share picks the upper of the two in the middle.
-_PAST_HALF = 0.5 + 1e-13
-_QUARTILES = (0.25, 0.75)
-_MIDDLE = (0.5, _PAST_HALF)
+Result = TypeVar("Result")
+
+_MIDDLE = ("percentile_50", "upper_middle")
+_QUARTILES = ("percentile_25", "percentile_75")
 # The quantiles behind each statistic, so that one pass can find all that are needed.
-_SHARES: dict[str, tuple[float, ...]] = {
-    **{name: (share,) for name, share in PERCENTILES.items()},
+_QUANTILES_BEHIND: dict[str, tuple[str, ...]] = {
+    **{name: (name,) for name in SHARES},
     "median": _MIDDLE,
     "median_absolute_deviation": _MIDDLE,
     "interquartile_range": _QUARTILES,
     "quartile_dispersion": _QUARTILES,
-    "robust_mean_absolute_deviation": (0.1, 0.9),
+    "robust_mean_absolute_deviation": ("percentile_10", "percentile_90"),
 }
+_OF_THE_EXTREMES = ("minimum", "maximum", "range")
+_RISING = sorted(SHARES, key=SHARES.__getitem__)
+_RANKS = np.array([SHARES[name] for name in _RISING]), columns(_RISING)
+# A large image is measured in parts, which stay in cache from one pass to the next.
+_PART_PIXELS = 1 << 17
 
 
-class Distributions:
-    """The values inside the ROIs of a batch, and their statistics.
+class Tallies(NamedTuple):
+    """Each ROI's different values, in rising order, and how often they occur."""
 
-    A statistic has an entry for each ROI that is not empty, and is computed on first
-    use. `names` are the statistics that will be asked for.
-    """
-
-    def __init__(
-        self, values: Array, inside: Array | None, starts: Array, names: Sequence[str]
-    ) -> None:
-        if inside is not None:
-            values, starts = keep_inside(values, inside, starts)
-        sizes = starts[1:] - starts[:-1]
-        self.names = names
-        self.filled = sizes > 0
-        self.counts = sizes[self.filled]
-        self.values = read_only(values)
-        self.starts = np.append(starts[:-1][self.filled], len(values))
-
-    def table(self) -> Array:
-        """Return a column for each name, with NaN in the rows of empty ROIs."""
-        table = np.full((len(self.filled), len(self.names)), np.nan)
-        if len(self.counts):
-            table[self.filled] = np.array([self[name] for name in self.names]).T
-        return table
-
-    def __getitem__(self, name: str) -> Any:
-        if name in PERCENTILES:
-            return self.quantiles[PERCENTILES[name]]
-        return FORMULAS[name](self)
-
-    @cached_property
-    def moments(self) -> Array:
-        """The mean, and the central moments of orders 2, 3 and 4, as rows."""
-        return _moments(self.values, self.starts)
-
-    @cached_property
-    def extremes(self) -> tuple[Array, Array]:
-        """The minima and the maxima."""
-        return extremes(self.values, self.starts)
-
-    @cached_property
-    def quantiles(self) -> dict[float, Array]:
-        """The smallest values whose cumulative share reaches each needed share."""
-        needed = {share for name in self.names for share in _SHARES.get(name, ())}
-        shares = sorted(needed)
-        lows, highs = self.extremes
-        countable = self.values.dtype.kind == "u" and (
-            (highs - lows).sum() < 4 * len(self.values)
-        )
-        find = _counted_quantiles if countable else quantiles
-        found = find(self.values, self.starts, lows, highs, np.array(shares))
-        return dict(zip(shares, np.ascontiguousarray(found.T), strict=True))
-
-    def raw_moment(self, order: int) -> Array:
-        """Return the mean of x to the power of 2, 3 or 4."""
-        return shift_moments(*self.moments)[order - 2]
-
-    def deviation(self, centres: Array) -> Array:
-        """Return the mean distance of the values from a centre."""
-        return _mean_distances(self.values, self.starts, centres, *self.extremes)
-
-    def robust_deviation(self) -> Array:
-        """Return the mean absolute deviation within the 10th and 90th percentiles."""
-        lows, highs = self["percentile_10"], self["percentile_90"]
-        means = lows + _mean_distances(self.values, self.starts, lows, lows, highs)
-        return _mean_distances(self.values, self.starts, means, lows, highs)
+    values: Array
+    counts: Array
+    starts: Array
 
 
-def _relative(spread: Array, scale: Array) -> Array:
-    """Divide, giving 0 where there is no spread, and else NaN where no scale."""
-    ratio = np.where(spread == 0, 0.0, np.nan)
-    np.divide(spread, scale, out=ratio, where=scale != 0)
-    return ratio
+def describe_values(batch: Batch, names: Sequence[str]) -> Array:
+    """Return the records of a one-band batch, with at least these statistics."""
+    values, starts = batch.pixels(), batch.starts
+    if values.dtype.kind == "u":
+        top = 255 if values.dtype == np.uint8 else int(values.max())
+        if top * batch.n_samples < 2 * len(values):
+            return describe_tallies(count_values(batch, top), names)
+
+    if batch.inside is not None:
+        values, starts = _keep_inside(values, batch.inside, starts)
+        values = read_only(values)
+    records = moments_of(values, None, starts, batch.n_threads)
+    _find_order(values, starts, names, records)
+    return _finish(values, None, starts, names, records)
 
 
-def shift_moments(
-    gap: Array, second: Array, third: Array, fourth: Array
-) -> list[Array]:
-    """Turn central moments into those about a point `gap` below the mean."""
-    return [
-        second + gap**2,
-        third + gap * (3 * second + gap**2),
-        fourth + gap * (4 * third + gap * (6 * second + gap**2)),
-    ]
+def describe_tallies(tallies: Tallies, names: Sequence[str]) -> Array:
+    """Return the records of counted values, with at least these statistics."""
+    records = blank_records(len(tallies.starts) - 1)
+    measure_moments(*tallies, records)
+    _read_order(*tallies, *_RANKS, records, as_table(records))
+    return _finish(*tallies, names, records)
 
 
-def skewness(moments: Array) -> Array:
-    """Return the skewness, given rows as in `Distributions.moments`."""
-    return _relative(moments[2], moments[1] ** 1.5)
+def _finish(
+    values: Array,
+    weights: Array | None,
+    starts: Array,
+    names: Sequence[str],
+    records: Array,
+) -> Array:
+    derive_statistics(records)
+    if any(name in names for name in DEVIATIONS):
+        measure_deviations(values, weights, starts, records)
+    return records
 
 
-def kurtosis(moments: Array) -> Array:
-    """Return the excess kurtosis, given rows as in `Distributions.moments`."""
-    return _relative(moments[3] - 3 * moments[1] ** 2, moments[1] ** 2)
+def map_parts(
+    action: Callable[[slice, Array], Result], starts: Array, n_parts: int, n_threads: int
+) -> Iterable[Result]:
+    """Call `action` with each part of a batch's pixels, and the `starts` within it."""
+    n_pixels = int(starts[-1])
+    if n_parts <= 1:
+        return [action(slice(0, n_pixels), starts)]
+
+    def act(part: slice) -> Result:
+        return action(part, np.maximum(np.minimum(starts, part.stop) - part.start, 0))
+
+    return map_threads(act, split_evenly(n_pixels, n_parts), n_threads)
 
 
-FORMULAS: dict[str, Callable[[Distributions], Any]] = {
-    "mean": lambda of: of.moments[0],
-    "variance": lambda of: of.moments[1],
-    "standard_deviation": lambda of: np.sqrt(of["variance"]),
-    "skewness": lambda of: skewness(of.moments),
-    "kurtosis": lambda of: kurtosis(of.moments),
-    "minimum": lambda of: of.extremes[0],
-    "maximum": lambda of: of.extremes[1],
-    "range": lambda of: of["maximum"] - of["minimum"],
-    "median": lambda of: (of.quantiles[0.5] + of.quantiles[_PAST_HALF]) / 2,
-    "interquartile_range": lambda of: of["percentile_75"] - of["percentile_25"],
-    "mean_absolute_deviation": lambda of: of.deviation(of["mean"]),
-    "robust_mean_absolute_deviation": Distributions.robust_deviation,
-    "median_absolute_deviation": lambda of: of.deviation(of["median"]),
-    "coefficient_of_variation": lambda of: _relative(
-        of["standard_deviation"], of["mean"]
-    ),
-    "quartile_dispersion": lambda of: _relative(
-        of["interquartile_range"], of["percentile_75"] + of["percentile_25"]
-    ),
-    "energy": lambda of: of.counts * of.raw_moment(2),
-    "root_mean_square": lambda of: np.sqrt(of.raw_moment(2)),
-    "nonzero_share": lambda of: _count_nonzero(of.values, of.starts) / of.counts,
-    "raw_moment_2": lambda of: of.raw_moment(2),
-    "raw_moment_3": lambda of: of.raw_moment(3),
-    "raw_moment_4": lambda of: of.raw_moment(4),
-    "central_moment_3": lambda of: of.moments[2],
-    "central_moment_4": lambda of: of.moments[3],
-}
+def moments_of(
+    values: Array | Callable[[slice], Array],
+    inside: Array | None,
+    starts: Array,
+    n_threads: int,
+) -> Array:
+    """Return records with the moments of values, which may be made part by part."""
+    n_samples = len(starts) - 1
+
+    def measure(part: slice, own_starts: Array) -> Array:
+        records = blank_records(n_samples)
+        own = values(part) if callable(values) else values[part]
+        weights = None if inside is None else inside[part]
+        measure_moments(own, weights, own_starts, records)
+        return records
+
+    n_parts = int(starts[-1]) // _PART_PIXELS // n_samples
+    records, *others = map_parts(measure, starts, n_parts, n_threads)
+    for other in others:
+        pool_moments(records, other)
+    return records
+
+
+def count_values(batch: Batch, top: int) -> Tallies:
+    """Count the values of a batch of whole numbers from 0 to `top`."""
+    values, inside = batch.pixels(), batch.inside
+
+    def count(part: slice, starts: Array) -> tuple[Array, Array, Array]:
+        weights = None if inside is None else inside[part]
+        return _count(values[part], weights, starts, top)
+
+    parts = list(map_parts(count, batch.starts, batch.n_threads, batch.n_threads))
+    if len(parts) == 1:
+        return Tallies(*parts[0])
+    # End to end, the parts' tallies still run from sample to sample.
+    found, counts, starts = zip(*parts, strict=True)
+    found, counts = np.concatenate(found).astype(np.uint16), np.concatenate(counts)
+    return Tallies(*_count(found, counts, sum(starts), top))
 
 
 @kernel
-def keep_inside(values: Array, inside: Array, starts: Array) -> tuple[Array, Array]:
+def _count(
+    values: Array, weights: Array | None, starts: Array, top: int
+) -> tuple[Array, Array, Array]:
+    room = min(len(values), (top + 1) * (len(starts) - 1)) + 1
+    found, counts = np.empty(room), np.empty(room, np.int64)
+    found_starts = np.zeros(len(starts), np.int64)
+    # Neighbours often share a value, and then each count waits for the last. So they
+    # take turns among four copies of the counts.
+    copies = np.zeros((4, top + 1), np.int64)
+    n_found = np.uint64(0)
+    for sample in range(len(starts) - 1):
+        rounds, rest = divmod(starts[sample + 1] - starts[sample], 4)
+        for turn in range(rounds):
+            for copy in range(4):
+                index = np.uint64(starts[sample] + 4 * turn + copy)
+                copies[copy, values[index]] += 1 if weights is None else weights[index]
+        for last in range(starts[sample + 1] - rest, starts[sample + 1]):
+            copies[0, values[last]] += 1 if weights is None else weights[last]
+
+        for value in range(top + 1):
+            count = 0
+            for copy in range(4):
+                count += copies[copy, value]
+                copies[copy, value] = 0
+            # Always written, and kept only if it occurs: there is no branch.
+            found[n_found], counts[n_found] = value, count
+            n_found += np.uint64(count > 0)
+        found_starts[sample + 1] = n_found
+    return found[:n_found], counts[:n_found], found_starts
+
+
+@kernel
+def _read_order(
+    values: Array,
+    counts: Array,
+    starts: Array,
+    shares: Array,
+    places: Array,
+    records: Array,
+    table: Array,
+) -> None:
+    """Write the extremes of tallies, and into `table` their quantiles."""
+    for sample in range(len(records)):
+        of, entry, stop = records[sample], starts[sample], starts[sample + 1]
+        if entry == stop:
+            continue
+        of.minimum, of.maximum = values[entry], values[stop - 1]
+        reached = counts[entry]
+        for which in range(len(shares)):
+            while reached < of.n_values * shares[which]:
+                entry += 1
+                reached += counts[np.uint64(entry)]
+            table[sample, places[which]] = values[entry]
+
+
+def _find_order(
+    values: Array, starts: Array, names: Sequence[str], records: Array
+) -> None:
+    """Write the extremes, and the quantiles behind `names`, if any are needed."""
+    needed = list({one for name in names for one in _QUANTILES_BEHIND.get(name, ())})
+    if not len(values) or (not needed and {*names}.isdisjoint(_OF_THE_EXTREMES)):
+        return
+    (filled,) = np.nonzero(starts[1:] > starts[:-1])
+    starts = np.append(starts[filled], len(values))
+    lows, highs = extremes(values, starts)
+    records["minimum"][filled], records["maximum"][filled] = lows, highs
+    if needed:
+        shares = np.array([SHARES[name] for name in needed])
+        found = quantiles(values, starts, lows, highs, shares)
+        as_table(records)[filled[:, None], columns(needed)] = found
+
+
+@kernel
+def _keep_inside(values: Array, inside: Array, starts: Array) -> tuple[Array, Array]:
     """Return the values that are inside, and where each image starts among them."""
     kept = np.empty(len(values) + 1, values.dtype)
     kept_starts = np.empty_like(starts)
@@ -168,80 +227,3 @@ def keep_inside(values: Array, inside: Array, starts: Array) -> tuple[Array, Arr
             count += np.uint64(inside[index])
         kept_starts[sample + 1] = count
     return kept[: kept_starts[-1]], kept_starts
-
-
-@kernel
-def _count_nonzero(values: Array, starts: Array) -> Array:
-    counts = np.empty(len(starts) - 1)
-    for sample in range(len(counts)):
-        image, count = values[starts[sample] : starts[sample + 1]], 0
-        for index in range(len(image)):
-            count += image[index] != 0
-        counts[sample] = count
-    return counts
-
-
-@summing_kernel
-def _moments(values: Array, starts: Array) -> Array:
-    moments = np.empty((4, len(starts) - 1))
-    for sample in range(len(starts) - 1):
-        image = values[starts[sample] : starts[sample + 1]]
-        total, varies = 0.0, False
-        for index in range(len(image)):
-            total += image[index]
-            varies |= image[index] != image[0]
-        # Rounding in the sum must not give a constant image a spread.
-        mean = total / len(image) if varies else np.float64(image[0])
-        second = third = fourth = 0.0
-        for index in range(len(image)):
-            deviation = image[index] - mean
-            square = deviation * deviation
-            second += square
-            third += square * deviation
-            fourth += square * square
-        moments[0, sample] = mean
-        moments[1, sample] = second / len(image)
-        moments[2, sample] = third / len(image)
-        moments[3, sample] = fourth / len(image)
-    return moments
-
-
-@summing_kernel
-def _mean_distances(
-    values: Array, starts: Array, centres: Array, lows: Array, highs: Array
-) -> Array:
-    """Return the mean of |x - centre| over the values from low to high."""
-    distances = np.empty(len(centres))
-    for sample in range(len(centres)):
-        image = values[starts[sample] : starts[sample + 1]]
-        centre, low, high = centres[sample], lows[sample], highs[sample]
-        total, count = 0.0, 0
-        for index in range(len(image)):
-            value = np.float64(image[index])
-            within = (value >= low) & (value <= high)
-            total += abs(value - centre) if within else 0.0
-            count += int(within)
-        distances[sample] = total / count
-    return distances
-
-
-@kernel
-def _counted_quantiles(
-    values: Array, starts: Array, lows: Array, highs: Array, shares: Array
-) -> Array:
-    """Return `quantiles` of integers at rising shares, from a count of each value."""
-    result = np.empty((len(lows), len(shares)))
-    counts = np.empty(np.iinfo(values.dtype).max + 1, np.int64)
-    for sample in range(len(lows)):
-        image = values[starts[sample] : starts[sample + 1]]
-        value = int(lows[sample])
-        counts[value : int(highs[sample]) + 1] = 0
-        for index in range(len(image)):
-            counts[image[index]] += 1
-        reached = counts[value]
-        for which in range(len(shares)):
-            while reached < len(image) * shares[which]:
-                value += 1
-                reached += counts[np.uint64(value)]
-            result[sample, which] = value
-    return result

@@ -6,13 +6,11 @@ import numpy as np
 
 from sktexture._core.params import check_features
 from sktexture._core.types import Array
-from sktexture.descriptors._distributions import FORMULAS, PERCENTILES, Distributions
-from sktexture.descriptors._level_distributions import (
-    OF_THE_HISTOGRAM,
-    LevelDistributions,
-)
+from sktexture.descriptors._distributions import describe_values
+from sktexture.descriptors._level_distributions import describe_levels
 from sktexture.descriptors._levels import LevelDescriptor
 from sktexture.descriptors._matrices import MatrixDescriptor
+from sktexture.descriptors._statistics import OF_THE_HISTOGRAM, OF_THE_VALUES, pick
 from sktexture.images._batch import Batch
 
 __all__ = ["FirstOrder", "LevelHistogram"]
@@ -29,7 +27,7 @@ _IBSI_SPREAD = (
     "quartile_dispersion",
 )
 
-_VALUE_FEATURES = (*FORMULAS, *PERCENTILES, "entropy")
+_VALUE_FEATURES = (*OF_THE_VALUES, "entropy")
 _VALUE_SETS = {
     "mazda": (*_MOMENTS, *(f"percentile_{n}" for n in (1, 10, 50, 90, 99))),
     "moments": _MOMENTS,
@@ -143,14 +141,13 @@ class FirstOrder(LevelDescriptor):
         return levels._replace(values=np.stack([batch.pixels(), levels.pixels()]).T)
 
     def _describe_batch(self, batch: Batch) -> Array:
-        names = [name for name in self.features_ if name != "entropy"]
-        values = batch.with_values(np.ascontiguousarray(batch.values[:, 0])).pixels()
-        table = Distributions(values, batch.inside, batch.starts, names).table()
         if "entropy" not in self.features_:
-            return table
-        levels = batch.with_values(batch.values[:, 1].astype(np.uint16))
-        entropies = LevelDistributions(levels, ["entropy"]).table()[:, 0]
-        return np.insert(table, self.features_.index("entropy"), entropies, axis=1)
+            return pick(describe_values(batch, self.features_), self.features_)
+        values, levels = np.ascontiguousarray(batch.values.T)
+        records = describe_values(batch.with_values(values), self.features_)
+        of_levels = describe_levels(batch.with_values(levels.astype(np.uint16)), ())
+        records["entropy"] = of_levels["entropy"]
+        return pick(records, self.features_)
 
 
 class LevelHistogram(MatrixDescriptor):
@@ -205,4 +202,4 @@ class LevelHistogram(MatrixDescriptor):
     _sets = _LEVEL_SETS
 
     def _describe_batch(self, batch: Batch) -> Array:
-        return LevelDistributions(batch, self.features_).table()
+        return pick(describe_levels(batch, self.features_), self.features_)

@@ -3,16 +3,10 @@
 import numpy as np
 
 from sktexture._core.jit import kernel
-from sktexture._core.threads import map_threads, split_evenly
 from sktexture._core.types import Array
-from sktexture.descriptors._distributions import (
-    Distributions,
-    keep_inside,
-    kurtosis,
-    shift_moments,
-    skewness,
-)
+from sktexture.descriptors._distributions import moments_of
 from sktexture.descriptors._matrices import MatrixDescriptor
+from sktexture.descriptors._statistics import derive_statistics, pick
 from sktexture.descriptors._stencils import whole_stencils
 from sktexture.images._batch import Batch
 
@@ -21,9 +15,6 @@ __all__ = ["Gradient"]
 _FEATURES = ("mean", "variance", "skewness", "kurtosis", "nonzero_share")
 _SETS = {"default": _FEATURES, "mazda": _FEATURES}
 _NEIGHBOURS = [(0, 0, -1), (0, 0, 1), (0, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 0, 0)]
-# A large batch is summarized in parts, whose magnitudes stay in cache.
-_PART_PIXELS = 1 << 17
-_SUMMARY = ("mean", "variance", "central_moment_3", "central_moment_4", "nonzero_share")
 
 
 class Gradient(MatrixDescriptor):
@@ -76,48 +67,21 @@ class Gradient(MatrixDescriptor):
         whole = whole_stencils(batch, _NEIGHBOURS[: 2 * self.ndim_])
         images = batch.pixels(), batch.starts, batch.shapes, self.ndim_ == 3
 
-        def summarize(part: slice) -> Array:
-            squares = np.empty(part.stop - part.start, np.int32)
-            _square_gradients(*images, part.start, squares)
-            starts = batch.starts.clip(part.start, part.stop) - part.start
-            squares, starts = keep_inside(squares, whole[part], starts)
-            table = Distributions(np.sqrt(squares), None, starts, _SUMMARY).table()
-            return np.vstack([table.T, np.diff(starts)])
+        def magnitudes(part: slice) -> Array:
+            out = np.empty(part.stop - part.start)
+            _measure_gradients(*images, part.start, out)
+            return out
 
-        parts = split_evenly(len(whole), max(1, len(whole) // _PART_PIXELS))
-        summaries = list(map_threads(summarize, parts, batch.n_threads))
-        summary = summaries[0] if len(parts) == 1 else _pool(np.stack(summaries, 1))
-        features = (
-            summary[0],
-            summary[1],
-            skewness(summary),
-            kurtosis(summary),
-            summary[4],
-        )
-        return np.column_stack([features[column] for column in self._columns])
-
-
-def _pool(summaries: Array) -> Array:
-    """Return `_SUMMARY` of whole images, given it and the count for each part."""
-    means, (second, third, fourth, nonzero, counts) = summaries[0], summaries[1:]
-    totals = counts.sum(axis=0)
-
-    def average(terms: Array) -> Array:
-        weighted: Array = np.nansum(terms * counts, axis=0)
-        return weighted / np.where(totals > 0, totals, np.nan)
-
-    # Measured from the lowest, equal means give exactly their own value and no spread.
-    lowest = np.fmin.reduce(means)
-    mean = lowest + average(means - lowest)
-    about_the_mean = shift_moments(means - mean, second, third, fourth)
-    return np.array([mean, *map(average, about_the_mean), average(nonzero)])
+        records = moments_of(magnitudes, whole, batch.starts, batch.n_threads)
+        derive_statistics(records)
+        return pick(records, self.features_)
 
 
 @kernel
-def _square_gradients(
+def _measure_gradients(
     levels: Array, starts: Array, shapes: Array, in_depth: bool, offset: int, out: Array
 ) -> None:
-    """Write the squared magnitudes from `offset` on; a border's mean nothing."""
+    """Write the magnitudes from `offset` on; a border's mean nothing."""
     for sample in range(len(shapes)):
         _, height, width = shapes[sample]
         # In two dimensions the step in depth is 0, and so is the difference along it.
@@ -128,9 +92,9 @@ def _square_gradients(
         left, right = levels[first - 1 :], levels[first + 1 :]
         above, below = levels[first - width :], levels[first + width :]
         front, back = levels[first - area :], levels[first + area :]
-        squares = out[first - offset :]
+        magnitudes = out[first - offset :]
         for index in range(stop - first):
             across = np.int32(right[index]) - np.int32(left[index])
             down = np.int32(below[index]) - np.int32(above[index])
             deep = np.int32(back[index]) - np.int32(front[index])
-            squares[index] = across * across + down * down + deep * deep
+            magnitudes[index] = np.sqrt(across * across + down * down + deep * deep)
