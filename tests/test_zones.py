@@ -162,3 +162,15 @@ def test_too_many_pixels_are_refused(monkeypatch):
 def test_a_bad_parameter_is_named(step, name):
     with pytest.raises(ValueError, match=name):
         clone(step).fit([H])
+
+
+@pytest.mark.parametrize("family", [GreyToneDifference, Dependence])
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize("shape", [(5, 90_000), (4, 5, 23_000)])
+def test_a_large_image_in_slabs_equals_it_whole(rng, family, n_jobs, shape):
+    # It is too thin to be cut along its first axis, but its transpose is not.
+    image, mask = rng.integers(0, 4, shape), rng.random(shape) < 0.9
+    spacing = [1] * len(shape)
+    step = on_levels(family, 4, distance=2, n_jobs=n_jobs)
+    whole = step.fit_transform([ROI(image, mask, spacing=spacing)])
+    assert_allclose(step.transform([ROI(image.T, mask.T, spacing=spacing)]), whole)

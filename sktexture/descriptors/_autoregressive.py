@@ -1,5 +1,7 @@
 """A causal autoregressive model of texture."""
 
+from functools import partial
+
 import numpy as np
 
 from sktexture._core.jit import kernel, summing_kernel
@@ -7,6 +9,7 @@ from sktexture._core.types import Array
 from sktexture.base import Descriptor
 from sktexture.descriptors._distributions import moments_of
 from sktexture.descriptors._stencils import whole_stencils
+from sktexture.descriptors._strips import add_parts
 from sktexture.images._batch import Batch
 
 __all__ = ["Autoregressive"]
@@ -60,8 +63,10 @@ class Autoregressive(Descriptor):
         means, deviations = records["mean"], np.sqrt(records["variance"])
         whole = whole_stencils(batch, list(_NEIGHBOURS.values()))
         images = values, whole, starts, batch.shapes, means.copy()
-        weights = _solve(_sum_products(*images))
-        sigma = _residual_rms(*images, weights)
+        weights = _solve(add_parts(partial(_sum_products, *images), batch.n_threads))
+        residuals = partial(_sum_residuals, *images, weights)
+        counts, squares = add_parts(residuals, batch.n_threads)
+        sigma = np.sqrt(squares / np.where(counts > 0, counts, np.nan))
         np.divide(sigma, deviations, out=sigma, where=deviations > 0)
         weights[np.isnan(sigma)] = np.nan
         return np.column_stack([weights, sigma])
@@ -101,14 +106,24 @@ def _gather(
 
 @summing_kernel
 def _sum_products(
-    values: Array, whole: Array, starts: Array, shapes: Array, means: Array
+    values: Array,
+    whole: Array,
+    starts: Array,
+    shapes: Array,
+    means: Array,
+    part: int,
+    n_parts: int,
 ) -> Array:
-    """Return each neighbour's products with the neighbours and the pixel, summed."""
+    """Return each neighbour's products with the neighbours and the pixel, summed.
+
+    The parts take an image's blocks in turn.
+    """
     products = np.zeros((len(shapes), 4, 5))
     block = np.empty((5, _BLOCK))
     for sample in range(len(shapes)):
         width, stop, sums = shapes[sample, 2], starts[sample + 1], products[sample]
-        for first in range(starts[sample] + width + 1, stop, _BLOCK):
+        begin = starts[sample] + width + 1 + part * _BLOCK
+        for first in range(begin, stop, n_parts * _BLOCK):
             n = min(_BLOCK, stop - first)
             _gather(values, whole, first, n, width, means[sample], block)
             for one in range(4):
@@ -124,22 +139,28 @@ def _sum_products(
 
 
 @summing_kernel
-def _residual_rms(
+def _sum_residuals(
     values: Array,
     whole: Array,
     starts: Array,
     shapes: Array,
     means: Array,
     weights: Array,
+    part: int,
+    n_parts: int,
 ) -> Array:
-    """Measure the residuals themselves: the sums would lose a close fit to rounding."""
-    result = np.empty(len(shapes))
+    """Return the numbers of residuals, and the sums of their squares.
+
+    They are measured themselves, as the products would lose a close fit to rounding.
+    """
+    result = np.empty((2, len(shapes)))
     block = np.empty((5, _BLOCK))
     for sample in range(len(shapes)):
         width, stop = shapes[sample, 2], starts[sample + 1]
         left, upper_left, upper, upper_right = weights[sample]
         squares, count = 0.0, 0
-        for first in range(starts[sample] + width + 1, stop, _BLOCK):
+        begin = starts[sample] + width + 1 + part * _BLOCK
+        for first in range(begin, stop, n_parts * _BLOCK):
             n = min(_BLOCK, stop - first)
             _gather(values, whole, first, n, width, means[sample], block)
             counted = whole[first:]
@@ -148,5 +169,5 @@ def _residual_rms(
                 predicted += upper * block[2, index] + upper_right * block[3, index]
                 squares += (block[4, index] - predicted) ** 2
                 count += counted[index]
-        result[sample] = np.sqrt(squares / count)
+        result[0, sample], result[1, sample] = count, squares
     return result

@@ -10,10 +10,12 @@ from sklearn.utils import check_scalar
 from sktexture._core.jit import kernel
 from sktexture._core.params import check_features, check_option
 from sktexture._core.types import Array
+from sktexture.descriptors._distributions import moments_of
 from sktexture.descriptors._levels import LevelDescriptor
-from sktexture.images._batch import Batch, read_only, starts_of
+from sktexture.descriptors._statistics import derive_statistics, pick
+from sktexture.images._batch import Batch, read_only
 from sktexture.images._sample import Form
-from sktexture.preprocessing._spaces import SPACES, convert
+from sktexture.preprocessing._spaces import SPACES, convert, fractions
 
 __all__ = ["Color"]
 
@@ -144,38 +146,67 @@ default="rgb"
             else:
                 yield from (f"color_{feature}{channel}" for channel in channels)
 
+    def _converts_late(self) -> bool:
+        """Say if each channel can be scaled alone, in parts that stay in cache."""
+        return self.space == "rgb" and set(self.features_) <= set(_MOMENTS)
+
     def _prepare(self, batch: Batch, band: int) -> Batch:
         black, white = self.value_range_[band].tolist()
         if self._learns_range():
             self._check_scale(_as_one_band(batch), band, black, white)
+        if self._converts_late():
+            return batch._replace(band=band)
         n_channels = len(self._channels())
         values = convert(batch, self.space, black, white, n_channels=n_channels)
         return batch.with_values(values, Form("bands", n_channels, batch.form.ndim, -1))
 
     def _describe_batch(self, batch: Batch) -> Array:
-        colours, starts = batch.values, batch.starts
-        if batch.inside is not None:
-            colours = colours.compress(batch.inside, axis=0)
-            starts = starts_of(np.add.reduceat(batch.inside, starts[:-1], dtype=int))
         blocks = {}
-        if set(_MOMENTS) & set(self.features_):
-            moments = _moments(colours, starts, self.space == "hsv")
-            blocks = dict(zip(_MOMENTS, moments, strict=True))
-        limits = np.array(list(self._channels().values()), np.float64)
+        if not set(_MOMENTS).isdisjoint(self.features_):
+            moments = np.empty((len(_MOMENTS), batch.n_samples, len(self._channels())))
+            # The one band of a grey image stands for all three.
+            moments.T[:] = [self._moments(*pair) for pair in enumerate(batch.bands())]
+            blocks.update(zip(_MOMENTS, moments, strict=True))
         for feature, joint in ("histogram", False), ("joint_histogram", True):
             if feature in self.features_:
-                blocks[feature] = _histograms(
-                    colours, starts, limits, int(self.bins), joint
-                )
-        return np.hstack([blocks[feature] for feature in self.features_])
+                limits = np.array(list(self._channels().values()), np.float64)
+                rois = batch.values, batch.inside, batch.starts
+                blocks[feature] = _histograms(*rois, limits, int(self.bins), joint)
+        return np.concatenate([blocks[feature] for feature in self.features_], axis=1)
+
+    def _moments(self, channel: int, plane: Batch) -> Array:
+        """Return the mean, deviation and skewness of one channel, as columns."""
+        values, rois = plane.pixels(), (plane.inside, plane.starts)
+        if self.space == "hsv" and channel == 0:
+            means, turns = _centre_hues(values, *rois)
+            records = moments_of(read_only(turns), *rois, plane.n_threads)
+            derive_statistics(records)
+            # The spread is about the mean on the circle, from which the turns count.
+            records["mean"], records["variance"] = means, records["raw_moment_2"]
+            records["central_moment_3"] = records["raw_moment_3"]
+        elif self._converts_late():
+            ends = self.value_range_[plane.band].tolist()
+            records = moments_of(
+                lambda part: fractions(values[part], *ends), *rois, plane.n_threads
+            )
+        else:
+            records = moments_of(values, *rois, plane.n_threads)
+        derive_statistics(records)
+        moments = pick(records, ("mean", "standard_deviation", "skewness"))
+        moments[moments[:, 1] < _NO_SPREAD, 2] = 0
+        return moments
 
 
 def _as_one_band(batch: Batch) -> Batch:
     """Return a batch in which the channels of a pixel lie side by side in its row."""
     n_bands, inside = batch.form.n_bands, batch.inside
+    if n_bands == 1:
+        return batch
+    if inside is not None:
+        inside = read_only(np.column_stack([inside] * n_bands).ravel())
     return batch._replace(
         values=batch.values.reshape(-1, 1),
-        inside=None if inside is None else read_only(inside.repeat(n_bands)),
+        inside=inside,
         starts=batch.starts * n_bands,
         shapes=batch.shapes * (1, 1, n_bands),
         form=Form(ndim=batch.form.ndim),
@@ -183,61 +214,48 @@ def _as_one_band(batch: Batch) -> Batch:
 
 
 @kernel
-def _moments(colours: Array, starts: Array, first_is_hue: bool) -> Array:
-    """Return the mean, deviation and skewness, each as (samples, channels)."""
-    moments = np.empty((3, len(starts) - 1, colours.shape[1]))
-    for sample in range(len(starts) - 1):
-        for channel in range(colours.shape[1]):
-            values = colours[starts[sample] : starts[sample + 1], channel]
-            circular = first_is_hue and channel == 0
-            mean = _mean_hue(values) if circular else _mean(values)
-            squares, cubes = 0.0, 0.0
-            for index in range(len(values)):
-                deviation = values[index] - mean
-                if circular:  # the shorter way round
-                    deviation -= np.floor(deviation + 0.5)
-                squares += deviation * deviation
-                cubes += deviation * deviation * deviation
-            std = np.sqrt(squares / len(values))
-            skewness = 0.0 if std < _NO_SPREAD else cubes / (squares * std)
-            moments[0, sample, channel] = mean
-            moments[1, sample, channel] = std
-            moments[2, sample, channel] = skewness
-    return moments
+def _centre_hues(
+    hues: Array, inside: Array | None, starts: Array
+) -> tuple[Array, Array]:
+    """Return each ROI's mean hue, and each pixel's shorter turn away from it.
 
-
-@kernel
-def _mean(values: Array) -> float:
-    # Summing differences from the first value keeps a constant exact.
-    first, total = values[0] if len(values) else np.nan, 0.0
-    for index in range(len(values)):
-        total += values[index] - first
-    return float(first + total / len(values))
-
-
-@kernel
-def _mean_hue(hues: Array) -> float:
-    """Return the direction, in turns from 0 to 1, of the mean of unit vectors."""
-    across, up = 0.0, 0.0
-    for index in range(len(hues)):
-        across += np.cos(2 * np.pi * hues[index])
-        up += np.sin(2 * np.pi * hues[index])
-    turns = np.arctan2(up / len(hues), across / len(hues)) / (2 * np.pi)
-    # Red, but for rounding, is 0 and not 1.
-    return float(turns + 1 if turns < -_NO_SPREAD else np.abs(turns))
+    The mean is the direction, in turns from 0 to 1, of the sum of unit vectors.
+    """
+    means, turns = np.empty(len(starts) - 1), np.empty(len(hues))
+    for sample in range(len(means)):
+        across, up, count = 0.0, 0.0, 0
+        for pixel in range(starts[sample], starts[sample + 1]):
+            if inside is None or inside[pixel]:
+                across += np.cos(2 * np.pi * hues[pixel])
+                up += np.sin(2 * np.pi * hues[pixel])
+                count += 1
+        mean = np.arctan2(up / count, across / count) / (2 * np.pi)
+        # Red, but for rounding, is 0 and not 1.
+        means[sample] = mean = mean + 1 if mean < -_NO_SPREAD else np.abs(mean)
+        for pixel in range(starts[sample], starts[sample + 1]):
+            turns[pixel] = hues[pixel] - mean - np.floor(hues[pixel] - mean + 0.5)
+    return means, turns
 
 
 @kernel
 def _histograms(
-    colours: Array, starts: Array, limits: Array, bins: int, joint: bool
+    colours: Array,
+    inside: Array | None,
+    starts: Array,
+    limits: Array,
+    bins: int,
+    joint: bool,
 ) -> Array:
     """Return each ROI's shares: of the joint cells, or of each channel's bins."""
     n_channels = colours.shape[1]
     width = bins**n_channels if joint else bins * n_channels
     shares = np.zeros((len(starts) - 1, width))
     for sample in range(len(shares)):
+        n_inside = 0
         for pixel in range(starts[sample], starts[sample + 1]):
-            cell = 0
+            if inside is not None and not inside[pixel]:
+                continue
+            cell, n_inside = 0, n_inside + 1
             for channel in range(n_channels):
                 low, high = limits[channel, 0], limits[channel, 1]
                 position = bins * (colours[pixel, channel] - low) / (high - low)
@@ -248,5 +266,5 @@ def _histograms(
             if joint:
                 shares[sample, cell] += 1
         for cell in range(width):
-            shares[sample, cell] /= starts[sample + 1] - starts[sample]
+            shares[sample, cell] /= n_inside
     return shares

@@ -7,19 +7,23 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from sktexture._core.jit import kernel
+from sktexture._core.threads import map_threads
 from sktexture._core.types import Array
 from sktexture.descriptors._levels import MOST_LEVELS
 from sktexture.descriptors._matrices import MatrixDescriptor
 from sktexture.descriptors._padding import (
     BLOCK,
     FARTHEST,
+    WHOLE,
     Paddable,
+    count_slabs,
     neighbour_jumps,
     pad,
     paddable,
 )
 from sktexture.descriptors._size_table import (
     SizeTable,
+    absorb,
     area_free,
     drain_features,
     empty_table,
@@ -127,33 +131,62 @@ class Dependence(MatrixDescriptor):
     def _describe_batch(self, batch: Batch) -> Array:
         distance, tolerance = int(self.distance), int(self.tolerance)
         largest = (2 * distance + 1) ** self.ndim_
-        table = empty_table(batch, largest, n_uses=largest)
-        images = paddable(batch, self.ndim_, distance)
-        return self._run_kernel(_describe_dependence, images, tolerance, table)
+        wanted, n_parts = self._wanted(), batch.n_threads
+        out = np.full((batch.n_samples, len(_COMPUTED)), np.nan)
+
+        def room() -> tuple[Paddable, SizeTable]:
+            table = empty_table(batch, largest, n_uses=largest)
+            return paddable(batch, self.ndim_, distance), table
+
+        def tally_part(part: int) -> tuple[SizeTable, int]:
+            images, table = room()
+            return table, _tally_dependence(images, table, tolerance, 0, part, n_parts)
+
+        if batch.n_samples == 1 and n_parts > 1:
+            parts = map_threads(tally_part, range(n_parts), n_parts)
+            tables, n_pixels = zip(*parts, strict=True)
+            for other in tables[1:]:
+                absorb(tables[0], other)
+            drain_features(tables[0], sum(n_pixels), wanted, out[0])
+        else:
+            _describe_dependence(*room(), tolerance, wanted, out)
+        return out.take(self._columns, axis=1)
 
 
 @kernel
 def _describe_dependence(
-    images: Paddable,
-    tolerance: int,
-    table: SizeTable,
-    wanted: Array,
-    out: Array,
+    images: Paddable, table: SizeTable, tolerance: int, wanted: Array, out: Array
 ) -> None:
-    dependence = np.empty(BLOCK, np.uint32)
     for sample in range(len(images.shapes)):
-        padded = pad(images, sample)
+        n_pixels = _tally_dependence(images, table, tolerance, sample, *WHOLE)
+        drain_features(table, n_pixels, wanted, out[sample])
+
+
+@kernel
+def _tally_dependence(
+    images: Paddable,
+    table: SizeTable,
+    tolerance: int,
+    sample: int,
+    part: int,
+    n_parts: int,
+) -> int:
+    """Count the pixels of some slabs into the table, and return their number."""
+    dependence = np.empty(BLOCK, np.uint32)
+    n_pixels, n_slabs = 0, count_slabs(images, sample)
+    for slab in range(part, n_slabs, n_parts):
+        padded = pad(images, sample, slab, n_slabs)
         jumps = neighbour_jumps(padded, images.reaches[sample])
         for first in range(int(padded.first), int(padded.stop), BLOCK):
             here = padded.levels[first : min(first + BLOCK, int(padded.stop))]
             for index in range(len(here)):
                 dependence[index] = 1
             for jump in jumps:
-                _add_dependent(
-                    here, padded.levels[first + jump :], tolerance, dependence
-                )
+                there = padded.levels[first + jump :]
+                _add_dependent(here, there, tolerance, dependence)
             tally(table, here, dependence)
-        drain_features(table, padded.n_inside, wanted, out[sample])
+        n_pixels += padded.n_inside
+    return n_pixels
 
 
 @kernel

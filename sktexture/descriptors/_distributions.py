@@ -1,13 +1,12 @@
 """The values inside each ROI, whatever their positions: as they are, or counted."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from sktexture._core.jit import kernel
 from sktexture._core.statistics import extremes, quantiles
-from sktexture._core.threads import map_threads, split_evenly
+from sktexture._core.tallies import Tallies, count_values, map_parts
 from sktexture._core.types import Array
 from sktexture.descriptors._statistics import (
     DEVIATIONS,
@@ -21,8 +20,6 @@ from sktexture.descriptors._statistics import (
     pool_moments,
 )
 from sktexture.images._batch import Batch, read_only
-
-Result = TypeVar("Result")
 
 _MIDDLE = ("percentile_50", "upper_middle")
 _QUARTILES = ("percentile_25", "percentile_75")
@@ -42,21 +39,14 @@ _RANKS = np.array([SHARES[name] for name in _RISING]), columns(_RISING)
 _PART_PIXELS = 1 << 17
 
 
-class Tallies(NamedTuple):
-    """Each ROI's different values, in rising order, and how often they occur."""
-
-    values: Array
-    counts: Array
-    starts: Array
-
-
 def describe_values(batch: Batch, names: Sequence[str]) -> Array:
     """Return the records of a one-band batch, with at least these statistics."""
     values, starts = batch.pixels(), batch.starts
     if values.dtype.kind == "u":
         top = 255 if values.dtype == np.uint8 else int(values.max())
         if top * batch.n_samples < 2 * len(values):
-            return describe_tallies(count_values(batch, top), names)
+            tallies = count_values(values, batch.inside, starts, top, batch.n_threads)
+            return describe_tallies(tallies, names)
 
     if batch.inside is not None:
         values, starts = _keep_inside(values, batch.inside, starts)
@@ -87,20 +77,6 @@ def _finish(
     return records
 
 
-def map_parts(
-    action: Callable[[slice, Array], Result], starts: Array, n_parts: int, n_threads: int
-) -> Iterable[Result]:
-    """Call `action` with each part of a batch's pixels, and the `starts` within it."""
-    n_pixels = int(starts[-1])
-    if n_parts <= 1:
-        return [action(slice(0, n_pixels), starts)]
-
-    def act(part: slice) -> Result:
-        return action(part, np.maximum(np.minimum(starts, part.stop) - part.start, 0))
-
-    return map_threads(act, split_evenly(n_pixels, n_parts), n_threads)
-
-
 def moments_of(
     values: Array | Callable[[slice], Array],
     inside: Array | None,
@@ -122,55 +98,6 @@ def moments_of(
     for other in others:
         pool_moments(records, other)
     return records
-
-
-def count_values(batch: Batch, top: int) -> Tallies:
-    """Count the values of a batch of whole numbers from 0 to `top`."""
-    values, inside = batch.pixels(), batch.inside
-
-    def count(part: slice, starts: Array) -> tuple[Array, Array, Array]:
-        weights = None if inside is None else inside[part]
-        return _count(values[part], weights, starts, top)
-
-    parts = list(map_parts(count, batch.starts, batch.n_threads, batch.n_threads))
-    if len(parts) == 1:
-        return Tallies(*parts[0])
-    # End to end, the parts' tallies still run from sample to sample.
-    found, counts, starts = zip(*parts, strict=True)
-    found, counts = np.concatenate(found).astype(np.uint16), np.concatenate(counts)
-    return Tallies(*_count(found, counts, sum(starts), top))
-
-
-@kernel
-def _count(
-    values: Array, weights: Array | None, starts: Array, top: int
-) -> tuple[Array, Array, Array]:
-    room = min(len(values), (top + 1) * (len(starts) - 1)) + 1
-    found, counts = np.empty(room), np.empty(room, np.int64)
-    found_starts = np.zeros(len(starts), np.int64)
-    # Neighbours often share a value, and then each count waits for the last. So they
-    # take turns among four copies of the counts.
-    copies = np.zeros((4, top + 1), np.int64)
-    n_found = np.uint64(0)
-    for sample in range(len(starts) - 1):
-        rounds, rest = divmod(starts[sample + 1] - starts[sample], 4)
-        for turn in range(rounds):
-            for copy in range(4):
-                index = np.uint64(starts[sample] + 4 * turn + copy)
-                copies[copy, values[index]] += 1 if weights is None else weights[index]
-        for last in range(starts[sample + 1] - rest, starts[sample + 1]):
-            copies[0, values[last]] += 1 if weights is None else weights[last]
-
-        for value in range(top + 1):
-            count = 0
-            for copy in range(4):
-                count += copies[copy, value]
-                copies[copy, value] = 0
-            # Always written, and kept only if it occurs: there is no branch.
-            found[n_found], counts[n_found] = value, count
-            n_found += np.uint64(count > 0)
-        found_starts[sample + 1] = n_found
-    return found[:n_found], counts[:n_found], found_starts
 
 
 @kernel

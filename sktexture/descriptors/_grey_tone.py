@@ -12,12 +12,14 @@ from sktexture.descriptors._matrices import MatrixDescriptor
 from sktexture.descriptors._padding import (
     BLOCK,
     FARTHEST,
+    WHOLE,
     Paddable,
-    Padded,
+    count_slabs,
     neighbour_jumps,
     pad,
     paddable,
 )
+from sktexture.descriptors._strips import add_parts
 from sktexture.images._batch import Batch
 
 __all__ = ["GreyToneDifference"]
@@ -113,67 +115,78 @@ class GreyToneDifference(MatrixDescriptor):
         check_scalar(self.distance, "distance", Integral, min_val=1, max_val=FARTHEST)
 
     def _describe_batch(self, batch: Batch) -> Array:
-        tops = np.maximum.reduceat(batch.pixels(), batch.starts[:-1])
-        images = paddable(batch, self.ndim_, int(self.distance))
-        return self._run_kernel(_describe_tones, images, tops)
+        tops = batch.n_levels
+        assert tops is not None
+        wanted = self._wanted()
+        out = np.full((batch.n_samples, len(_COMPUTED)), np.nan)
+
+        def room() -> Paddable:
+            return paddable(batch, self.ndim_, int(self.distance))
+
+        def sum_part(part: int, n_parts: int) -> Array:
+            return _sum_differences(room(), 0, tops[0], part, n_parts)
+
+        if batch.n_samples == 1:
+            _describe_sums(add_parts(sum_part, batch.n_threads), wanted, out[0])
+        else:
+            _describe_tones(room(), tops, wanted, out)
+        return out.take(self._columns, axis=1)
 
 
 @kernel
-def _describe_tones(
-    images: Paddable,
-    tops: Array,
-    wanted: Array,
-    out: Array,
-) -> None:
+def _describe_tones(images: Paddable, tops: Array, wanted: Array, out: Array) -> None:
     for sample in range(len(images.shapes)):
-        padded = pad(images, sample)
-        jumps = neighbour_jumps(padded, images.reaches[sample])
-        sums = _sum_differences(padded, jumps, tops[sample])
-
-        # The levels that occur, with their pixels n and summed differences s.
-        present = np.empty((3, len(sums)))
-        n_present = 0
-        for level in range(1, len(sums)):
-            count = difference = 0.0
-            for copy in range(_COPIES):
-                count += sums[level, copy, 0]
-                difference += sums[level, copy, 1]
-            present[0, n_present] = level
-            present[1, n_present] = count
-            present[2, n_present] = difference
-            n_present += count > 0
-        if n_present > 0:
-            _tone_features(
-                present[0, :n_present],
-                present[1, :n_present],
-                present[2, :n_present],
-                wanted,
-                out[sample],
-            )
+        sums = _sum_differences(images, sample, tops[sample], *WHOLE)
+        _describe_sums(sums, wanted, out[sample])
 
 
 @kernel
-def _sum_differences(padded: Padded, jumps: Array, top: int) -> Array:
-    """Return (level, copy, 2): the pixels, and their summed differences."""
+def _sum_differences(
+    images: Paddable, sample: int, top: int, part: int, n_parts: int
+) -> Array:
+    """Return (level, copy, 2): some slabs' pixels, and their summed differences."""
     sums = np.zeros((top + 1, _COPIES, 2))
     totals, counts = np.empty(BLOCK, np.int32), np.empty(BLOCK, np.uint16)
     differences = np.empty(BLOCK)
-    for first in range(int(padded.first), int(padded.stop), BLOCK):
-        here = padded.levels[first : min(first + BLOCK, int(padded.stop))]
-        for index in range(len(here)):
-            totals[index] = counts[index] = 0
-        for jump in jumps:
-            there = padded.levels[first + jump :]
+    n_slabs = count_slabs(images, sample)
+    for slab in range(part, n_slabs, n_parts):
+        padded = pad(images, sample, slab, n_slabs)
+        jumps = neighbour_jumps(padded, images.reaches[sample])
+        for first in range(int(padded.first), int(padded.stop), BLOCK):
+            here = padded.levels[first : min(first + BLOCK, int(padded.stop))]
             for index in range(len(here)):
-                totals[index] += there[index]
-                counts[index] += there[index] > 0
-        for index in range(len(here)):
-            differences[index] = abs(here[index] - totals[index] / counts[index])
-        for index in range(len(here)):
-            level = here[index] if counts[index] else np.uint16(0)
-            sums[level, index & (_COPIES - 1), 0] += 1
-            sums[level, index & (_COPIES - 1), 1] += differences[index]
+                totals[index] = counts[index] = 0
+            for jump in jumps:
+                there = padded.levels[first + jump :]
+                for index in range(len(here)):
+                    totals[index] += there[index]
+                    counts[index] += there[index] > 0
+            for index in range(len(here)):
+                differences[index] = abs(here[index] - totals[index] / counts[index])
+            for index in range(len(here)):
+                level = here[index] if counts[index] else np.uint16(0)
+                sums[level, index & (_COPIES - 1), 0] += 1
+                sums[level, index & (_COPIES - 1), 1] += differences[index]
     return sums
+
+
+@kernel
+def _describe_sums(sums: Array, wanted: Array, out: Array) -> None:
+    # The levels that occur, with their pixels n and summed differences s.
+    present = np.empty((3, len(sums)))
+    n_present = 0
+    for level in range(1, len(sums)):
+        count = difference = 0.0
+        for copy in range(_COPIES):
+            count += sums[level, copy, 0]
+            difference += sums[level, copy, 1]
+        present[0, n_present] = level
+        present[1, n_present] = count
+        present[2, n_present] = difference
+        n_present += count > 0
+    if n_present > 0:
+        levels, counts = present[0, :n_present], present[1, :n_present]
+        _tone_features(levels, counts, present[2, :n_present], wanted, out)
 
 
 @summing_kernel

@@ -7,15 +7,17 @@ import numpy as np
 
 from sktexture._core.entropy import entropy
 from sktexture._core.jit import kernel
+from sktexture._core.tallies import count_values
 from sktexture._core.types import Array
-from sktexture.descriptors._distributions import count_values, describe_tallies
+from sktexture.descriptors._distributions import describe_tallies
 from sktexture.images._batch import Batch
 
 
 def describe_levels(batch: Batch, names: Sequence[str]) -> Array:
     """Return the records of a batch of levels, with those of the histogram too."""
     assert batch.n_levels is not None
-    tallies = count_values(batch, int(batch.n_levels.max()))
+    levels, top = batch.pixels(), int(batch.n_levels.max())
+    tallies = count_values(levels, batch.inside, batch.starts, top, batch.n_threads)
     records = describe_tallies(tallies, names)
     _describe_histograms(*tallies, batch.n_levels, records)
     return records

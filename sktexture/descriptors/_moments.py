@@ -6,6 +6,7 @@ from numbers import Integral
 import numpy as np
 from sklearn.utils import check_scalar
 
+from sktexture._core.jit import kernel
 from sktexture._core.params import check_features
 from sktexture._core.types import Array
 from sktexture.descriptors._silhouette import SilhouetteDescriptor, Silhouettes
@@ -110,22 +111,16 @@ class Moments(SilhouetteDescriptor):
 
     def _describe_shapes(self, shapes: Silhouettes, batch: Batch) -> Array:
         order = max(int(self.order), 3)
-        pixel_area = shapes.spacings.prod(axis=1)[:, None, None]
+        pixel_area = shapes.spacings[:, 0] * shapes.spacings[:, 1]
         tables = {}
         if "geometric" in self.features_:
             corners = -batch.origins()[:, 1:].astype(np.float64)
             sums = shapes.power_sums(corners, shapes.spacings, order)
-            tables["geometric"] = sums * pixel_area
+            tables["geometric"] = sums * pixel_area[:, None, None]
         if self.features_ != ["geometric"]:
             masses, centres = shapes.centroids()
-            central = shapes.power_sums(centres, shapes.spacings, order) * pixel_area
-            orders = np.add.outer(range(order + 1), range(order + 1))
-            masses = masses[:, None, None] * pixel_area
-            # Each order's natural size, from the mean square distance to the centroid.
-            spread = np.abs(central[:, 2:3, :1] + central[:, :1, 2:3]) / masses
-            central[np.abs(central) < _ROUNDING * masses * spread ** (orders / 2)] = 0
-            tables["central"] = central
-            tables["normalized"] = central / masses ** (orders / 2 + 1)
+            tables["central"] = shapes.power_sums(centres, shapes.spacings, order)
+            tables["normalized"] = _normalize(tables["central"], masses, pixel_area)
 
         blocks = []
         for kind in self.features_:
@@ -137,27 +132,43 @@ class Moments(SilhouetteDescriptor):
             else:
                 rows, columns = zip(*self._powers(kind), strict=True)
                 blocks.append(tables[kind][:, rows, columns])
-        return np.hstack(blocks)
+        return np.concatenate(blocks, axis=1)
 
 
+@kernel
+def _normalize(central: Array, masses: Array, pixel_areas: Array) -> Array:
+    """Turn central sums over pixels into moments, and return the normalized ones."""
+    normalized, n_powers = np.zeros(central.shape), central.shape[1]
+    for sample in range(len(central)):
+        mu, mass = central[sample], masses[sample] * pixel_areas[sample]
+        radius = np.sqrt(abs(mu[2, 0] + mu[0, 2]) / masses[sample])  # of gyration
+        natural_size = divisor = mass  # of the moments of each order in turn
+        for order in range(n_powers):
+            for q in range(order + 1):
+                moment = mu[order - q, q] * pixel_areas[sample]
+                moment = 0.0 if abs(moment) < _ROUNDING * natural_size else moment
+                mu[order - q, q] = moment
+                normalized[sample, order - q, q] = moment / divisor
+            natural_size *= radius
+            divisor *= np.sqrt(mass)
+    return normalized
+
+
+@kernel
 def _hu(normalized: Array) -> Array:
     """Return Hu's seven invariants, as (samples, 7).
 
     Each complex moment c_pq = Σ z^p conj(z)^q turns with the shape, p - q times as
     fast, so the products in which the turns cancel are invariant (Flusser, 2000).
     """
-    eta = normalized.transpose(1, 2, 0)
-    c20 = eta[2, 0] - eta[0, 2] + 2j * eta[1, 1]
-    c30 = eta[3, 0] - 3 * eta[1, 2] + 1j * (3 * eta[2, 1] - eta[0, 3])
-    c12 = eta[3, 0] + eta[1, 2] - 1j * (eta[2, 1] + eta[0, 3])
-    skew = c30 * c12**3
-    invariants = [
-        eta[2, 0] + eta[0, 2],
-        np.abs(c20) ** 2,
-        np.abs(c30) ** 2,
-        np.abs(c12) ** 2,
-        skew.real,
-        (c20 * c12**2).real,
-        skew.imag,
-    ]
-    return np.array(invariants).T
+    hu = np.empty((len(normalized), 7))
+    for sample in range(len(hu)):
+        eta, out = normalized[sample], hu[sample]
+        c20 = complex(eta[2, 0] - eta[0, 2], 2 * eta[1, 1])
+        c30 = complex(eta[3, 0] - 3 * eta[1, 2], 3 * eta[2, 1] - eta[0, 3])
+        c12 = complex(eta[3, 0] + eta[1, 2], -eta[2, 1] - eta[0, 3])
+        skew = c30 * (c12 * c12 * c12)
+        out[0] = eta[2, 0] + eta[0, 2]
+        out[1], out[2], out[3] = abs(c20) ** 2, abs(c30) ** 2, abs(c12) ** 2
+        out[4], out[5], out[6] = skew.real, (c20 * (c12 * c12)).real, skew.imag
+    return hu

@@ -12,6 +12,10 @@ from sktexture.images._batch import Batch
 FARTHEST = 16
 # Pixels that several loops work on in turn: they stay in the first-level cache.
 BLOCK = 1024
+# Pixels in a slab of a large image: it stays in the second-level cache.
+_SLAB_PIXELS = 1 << 17
+# The part, and the number of parts, that stand for all of an image.
+WHOLE = (0, 1)
 
 
 class Paddable(NamedTuple):
@@ -31,8 +35,9 @@ class Paddable(NamedTuple):
 class Padded(NamedTuple):
     """A flat image whose rows and slices are parted by pixels outside the ROI.
 
-    The image lies in `levels[first:stop]`, and kernels loop over that with no test
-    for an edge. Both are unsigned, which spares numba's check for a negative index.
+    The image, or a slab of it, lies in `levels[first:stop]`, and kernels loop over that
+    with no test for an edge. Both are unsigned, which spares numba's check for a
+    negative index.
     """
 
     levels: Array
@@ -55,9 +60,9 @@ def paddable(batch: Batch, ndim: int, distance: int = 1) -> Paddable:
 
 
 @kernel
-def _layout(shape: Array, reach: Array) -> tuple[int, int, int, int]:
+def _layout(shape: tuple[int, int, int], reach: Array) -> tuple[int, int, int, int]:
     """Return a padded image's `first`, `stop`, `slice_jump` and `row_jump`."""
-    depth, height, width = shape[0], shape[1], shape[2]
+    depth, height, width = shape
     row_jump = width + reach[2]
     slice_jump = (height + reach[1]) * row_jump
     first = reach[0] * slice_jump + reach[1] * row_jump + reach[2]
@@ -69,7 +74,8 @@ def _layout(shape: Array, reach: Array) -> tuple[int, int, int, int]:
 def _longest(shapes: Array, reaches: Array) -> int:
     longest = 0
     for sample in range(len(shapes)):
-        first, stop, _, _ = _layout(shapes[sample], reaches[sample])
+        shape = shapes[sample, 0], shapes[sample, 1], shapes[sample, 2]
+        first, stop, _, _ = _layout(shape, reaches[sample])
         longest = max(longest, stop + first)
     return longest
 
@@ -83,12 +89,31 @@ def cleared(room: Array, length: int) -> Array:
 
 
 @kernel
-def pad(images: Paddable, sample: int) -> Padded:
-    """Return one image, padded. It lasts until the next call."""
-    image = images.levels[images.starts[sample] : images.starts[sample + 1]]
+def count_slabs(images: Paddable, sample: int) -> int:
+    """Return into how many slabs to cut an image, none much thinner than its halo."""
+    axis = 0 if images.shapes[sample, 0] > 1 else 1
+    most = images.shapes[sample, axis] // (4 * images.reaches[sample, axis] + 1)
+    n_pixels = images.starts[sample + 1] - images.starts[sample]
+    return int(max(1, min(most, n_pixels // _SLAB_PIXELS)))
+
+
+@kernel
+def pad(images: Paddable, sample: int, slab: int, n_slabs: int) -> Padded:
+    """Return a slab of an image, padded. It lasts until the next call.
+
+    A slab is some slices of a volume, or some rows of a flat image. The neighbouring
+    ones that it can reach come with it, before `first` and after `stop`.
+    """
     shape, reach = images.shapes[sample], images.reaches[sample]
     depth, height, width = shape[0], shape[1], shape[2]
-    first, stop, slice_jump, row_jump = _layout(shape, reach)
+    axis, layer = (0, height * width) if depth > 1 else (1, width)
+    begin, end = shape[axis] * slab // n_slabs, shape[axis] * (slab + 1) // n_slabs
+    before, after = min(reach[axis], begin), min(reach[axis], shape[axis] - end)
+    n_layers = before + end - begin + after
+    depth, height = (n_layers, height) if axis == 0 else (1, n_layers)
+    image = images.levels[images.starts[sample] + (begin - before) * layer :]
+
+    first, stop, slice_jump, row_jump = _layout((depth, height, width), reach)
     levels = cleared(images.room, stop + first)
     for plane in range(depth):
         for row in range(height):
@@ -96,12 +121,13 @@ def pad(images: Paddable, sample: int) -> Padded:
             target = np.uint64(first + plane * slice_jump + row * row_jump)
             for column in range(np.uint64(width)):
                 levels[target + column] = image[source + column]
-    n_inside = 0
-    for index in range(len(image)):
-        n_inside += image[index] > 0
-    is_3d = reach[0] > 0
+    own, n_inside = image[before * layer : (n_layers - after) * layer], 0
+    for index in range(len(own)):
+        n_inside += own[index] > 0
+    layer_jump = slice_jump if axis == 0 else row_jump
+    span = np.uint64(first + before * layer_jump), np.uint64(stop - after * layer_jump)
     return Padded(
-        levels, np.uint64(first), np.uint64(stop), slice_jump, row_jump, is_3d, n_inside
+        levels, span[0], span[1], slice_jump, row_jump, reach[0] > 0, n_inside
     )
 
 

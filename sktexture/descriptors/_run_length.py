@@ -17,6 +17,7 @@ from sktexture.descriptors._directions import (
 )
 from sktexture.descriptors._matrices import MatrixDescriptor
 from sktexture.descriptors._padding import (
+    WHOLE,
     Paddable,
     Padded,
     cleared,
@@ -164,7 +165,7 @@ def _describe_runs(
     out: Array,
 ) -> None:
     for sample in range(len(images.shapes)):
-        padded = pad(images, sample)
+        padded = pad(images, sample, *WHOLE)
         body = slice(padded.first, padded.stop)
         lengths = cleared(scratch, len(padded.levels))
         for matrix in range(len(steps)):

@@ -8,9 +8,10 @@ from sktexture._core.params import check_features
 from sktexture._core.types import Array
 from sktexture.descriptors._hull import measure_hulls
 from sktexture.descriptors._shape_kernels import (
-    count_contacts,
+    ROUNDING,
+    measure_ellipses,
+    measure_outlines,
     radial_statistics,
-    second_moments,
 )
 from sktexture.descriptors._silhouette import SilhouetteDescriptor, Silhouettes
 from sktexture.images._batch import Batch
@@ -56,8 +57,6 @@ _SETS = {
     "invariant": [name for name in _DEFAULT if name not in _VARIANT],
     "ellipse": (*_CENTROID, "major_axis", "minor_axis", "orientation"),
 }
-# A term this small beside its natural size is what rounding leaves of 0.
-_ROUNDING = 1e-12
 
 
 class Shape(SilhouetteDescriptor):
@@ -133,11 +132,13 @@ class Shape(SilhouetteDescriptor):
         wanted = set(self.features_)
         n_pixels, centres = shapes.centroids()
         columns = {"area": n_pixels * shapes.spacings[:, 0] * shapes.spacings[:, 1]}
+        known = shapes.runs, shapes.firsts, shapes.spacings, n_pixels
         if wanted & {*_OUTLINE, *_HULL}:
-            columns.update(zip(_OUTLINE, _outline(shapes, n_pixels), strict=True))
+            columns.update(zip(_OUTLINE, measure_outlines(*known), strict=True))
         if wanted & {*_ELLIPSE}:
-            ellipse = _ellipse(shapes, n_pixels, centres)
-            columns.update(zip(_ELLIPSE, ellipse, strict=True))
+            columns.update(
+                zip(_ELLIPSE, measure_ellipses(*known, centres), strict=True)
+            )
         if wanted & {*_HULL}:
             hull = _hull(shapes, n_pixels, columns["perimeter"])
             columns.update(zip(_HULL, hull, strict=True))
@@ -147,47 +148,6 @@ class Shape(SilhouetteDescriptor):
             positions = (centres + batch.origins()[:, 1:]) * shapes.spacings
             columns.update(zip(_CENTROID, positions.T, strict=True))
         return np.array([columns[feature] for feature in self.features_]).T
-
-
-def _outline(shapes: Silhouettes, n_pixels: Array) -> tuple[Array, ...]:
-    """Return the features that come from counting the outline's crossings."""
-    upright, diagonal, touching = count_contacts(shapes.runs, shapes.firsts)
-    n_runs = shapes.firsts[1:] - shapes.firsts[:-1]
-    height, width = shapes.spacings.T
-    # Crofton: the perimeter is the integral, over half a turn of directions, of how
-    # often parallel lines enter the shape, times the gap between the lines. Each of the
-    # four directions stands for the angles that are nearer to it than to the others.
-    slant = np.arctan2(height, width)
-    diagonal_gap = height * width / np.hypot(height, width)
-    perimeter = (
-        slant * height * n_runs
-        + (np.pi / 2 - slant) * width * (n_pixels - upright)
-        + np.pi / 4 * diagonal_gap * (2 * n_pixels - diagonal)
-    )
-    compactness = perimeter**2 / (n_pixels * height * width)
-    circularity = np.minimum(4 * np.pi / compactness, 1)
-    return perimeter, compactness, circularity, n_runs - touching
-
-
-def _ellipse(shapes: Silhouettes, n_pixels: Array, centres: Array) -> tuple[Array, ...]:
-    """Return the features of the ellipse that has the same second moments."""
-    height, width = shapes.spacings.T
-    mu20, mu11, mu02 = second_moments(shapes.runs, shapes.firsts, centres)
-    mu20, mu11, mu02 = mu20 * height**2, mu11 * height * width, mu02 * width**2
-    total = mu20 + mu02
-    # Rounding must not turn a symmetric shape, least of all from 90 to -90 degrees.
-    along, across = (
-        np.where(np.abs(term) > _ROUNDING * total, term, 0)
-        for term in (mu20 - mu02, 2 * mu11)
-    )
-    delta = np.minimum(np.hypot(along, across), total)
-    major = 2 * np.sqrt(2 * (total + delta) / n_pixels)
-    minor = 2 * np.sqrt(2 * (total - delta) / n_pixels)
-    eccentricity = np.where(total > 0, np.sqrt(2 * delta / (total + delta)), 0)
-    orientation = np.arctan2(across, along) / 2
-    axis_ratio = np.where(total > 0, minor / major, 1)
-    ellipse_ratio = np.pi / 4 * major * minor / (n_pixels * height * width)
-    return major, minor, eccentricity, orientation, axis_ratio, ellipse_ratio
 
 
 def _hull(shapes: Silhouettes, n_pixels: Array, perimeter: Array) -> tuple[Array, ...]:
@@ -220,6 +180,6 @@ def _radial(shapes: Silhouettes, centres: Array) -> tuple[Array, ...]:
         shapes.runs, shapes.firsts, centres, shapes.spacings
     )
     std = np.sqrt(variance)
-    skewness = np.where(std > _ROUNDING * mean, third_moment / std**3, 0)
-    offset[offset < _ROUNDING * mean] = 0
+    skewness = np.where(std > ROUNDING * mean, third_moment / std**3, 0)
+    offset[offset < ROUNDING * mean] = 0
     return least / greatest, mean / greatest, std / mean, skewness, offset / mean

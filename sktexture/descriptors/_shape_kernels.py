@@ -5,52 +5,106 @@ import numpy as np
 from sktexture._core.jit import kernel
 from sktexture._core.types import Array
 
+# A term this small beside its natural size is what rounding leaves of 0.
+ROUNDING = 1e-12
+
 
 @kernel
-def second_moments(runs: Array, firsts: Array, centres: Array) -> Array:
-    """Return each shape's μ20, μ11 and μ02, in pixels."""
-    moments = np.empty((3, len(centres)))
+def measure_ellipses(
+    runs: Array, firsts: Array, spacings: Array, n_pixels: Array, centres: Array
+) -> Array:
+    """Measure the ellipse that has the same second moments as each shape.
+
+    Return its major and minor axis, eccentricity, orientation, the ratio of its axes,
+    and that of its area to the shape's.
+    """
+    table = np.empty((6, len(centres)))
     for sample in range(len(centres)):
-        mu20, mu11, mu02 = 0.0, 0.0, 0.0
-        for run in range(firsts[sample], firsts[sample + 1]):
-            length = float(runs[run, 2] - runs[run, 1])
-            y = runs[run, 0] - centres[sample, 0]
-            x = runs[run, 1] + (length - 1) / 2 - centres[sample, 1]  # of its middle
-            mu20 += length * y * y
-            mu11 += length * y * x
-            mu02 += length * (x * x + (length * length - 1) / 12)
-        moments[0, sample], moments[1, sample], moments[2, sample] = mu20, mu11, mu02
-    return moments
+        own, count = runs[firsts[sample] : firsts[sample + 1]], n_pixels[sample]
+        height, width = spacings[sample, 0], spacings[sample, 1]
+        mu20, mu11, mu02 = _second_moments(own, centres[sample, 0], centres[sample, 1])
+        mu20, mu02 = mu20 * (height * height), mu02 * (width * width)
+        total, along, across = mu20 + mu02, mu20 - mu02, 2 * mu11 * height * width
+        # Rounding must not turn a symmetric shape, least of all from 90 to -90 degrees.
+        along = along if abs(along) > ROUNDING * total else 0.0
+        across = across if abs(across) > ROUNDING * total else 0.0
+        delta = min(np.hypot(along, across), total)
+        major = table[0, sample] = 2 * np.sqrt(2 * (total + delta) / count)
+        minor = table[1, sample] = 2 * np.sqrt(2 * (total - delta) / count)
+        table[2, sample] = np.sqrt(2 * delta / (total + delta)) if total > 0 else 0.0
+        table[3, sample] = np.arctan2(across, along) / 2
+        table[4, sample] = minor / major if total > 0 else 1.0
+        table[5, sample] = np.pi / 4 * major * minor / (count * height * width)
+    return table
 
 
 @kernel
-def count_contacts(runs: Array, firsts: Array) -> Array:
+def _second_moments(
+    runs: Array, row: float, column: float
+) -> tuple[float, float, float]:
+    """Return a shape's μ20, μ11 and μ02, in pixels, given its centroid."""
+    mu20, mu11, mu02 = 0.0, 0.0, 0.0
+    for run in range(len(runs)):
+        length = float(runs[run, 2] - runs[run, 1])
+        y = runs[run, 0] - row
+        x = runs[run, 1] + (length - 1) / 2 - column  # of its middle
+        mu20 += length * y * y
+        mu11 += length * y * x
+        mu02 += length * (x * x + (length * length - 1) / 12)
+    return mu20, mu11, mu02
+
+
+@kernel
+def measure_outlines(
+    runs: Array, firsts: Array, spacings: Array, n_pixels: Array
+) -> Array:
+    """Return each shape's perimeter, compactness, circularity and Euler number."""
+    table = np.empty((4, len(spacings)))
+    for sample in range(len(spacings)):
+        own, count = runs[firsts[sample] : firsts[sample + 1]], n_pixels[sample]
+        height, width = spacings[sample, 0], spacings[sample, 1]
+        upright, diagonal, touching = _count_contacts(own)
+        # Crofton: the perimeter is the integral, over half a turn of directions, of how
+        # often parallel lines enter the shape, times the gap between the lines. Each of
+        # four directions stands for the angles that are nearer to it than to others.
+        slant = np.arctan2(height, width)
+        diagonal_gap = height * width / np.hypot(height, width)
+        perimeter = table[0, sample] = (
+            slant * height * len(own)
+            + (np.pi / 2 - slant) * width * (count - upright)
+            + np.pi / 4 * diagonal_gap * (2 * count - diagonal)
+        )
+        compactness = perimeter * perimeter / (count * height * width)
+        table[1, sample] = compactness
+        table[2, sample] = min(4 * np.pi / compactness, 1.0)
+        table[3, sample] = len(own) - touching
+    return table
+
+
+@kernel
+def _count_contacts(runs: Array) -> tuple[int, int, int]:
     """Count what joins each row of a shape to the next.
 
     Return the pairs of its pixels that are one above the other, the pairs that touch
     at a corner, and the pairs of its runs that touch in either way.
     """
-    counts = np.empty((3, len(firsts) - 1))
-    for sample in range(len(firsts) - 1):
-        upright, diagonal, touching = 0, 0, 0
-        earliest = firsts[sample]  # no run before it can touch this one, or a later one
-        for run in range(firsts[sample], firsts[sample + 1]):
-            row, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
-            while runs[earliest, 0] < row - 1 or (
-                runs[earliest, 0] < row and runs[earliest, 2] < start
-            ):
-                earliest += 1
-            above = earliest
-            while runs[above, 0] < row and runs[above, 1] <= stop:
-                left, right = runs[above, 1], runs[above, 2]
-                upright += min(stop, right) - max(start, left)
-                diagonal += max(0, min(stop, right + 1) - max(start, left + 1))
-                diagonal += max(0, min(stop, right - 1) - max(start, left - 1))
-                touching += 1
-                above += 1
-        counts[0, sample], counts[1, sample] = upright, diagonal
-        counts[2, sample] = touching
-    return counts
+    upright, diagonal, touching = 0, 0, 0
+    earliest = 0  # no run before it can touch this one, or a later one
+    for run in range(len(runs)):
+        row, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
+        while runs[earliest, 0] < row - 1 or (
+            runs[earliest, 0] < row and runs[earliest, 2] < start
+        ):
+            earliest += 1
+        above = earliest
+        while runs[above, 0] < row and runs[above, 1] <= stop:
+            left, right = runs[above, 1], runs[above, 2]
+            upright += min(stop, right) - max(start, left)
+            diagonal += max(0, min(stop, right + 1) - max(start, left + 1))
+            diagonal += max(0, min(stop, right - 1) - max(start, left - 1))
+            touching += 1
+            above += 1
+    return upright, diagonal, touching
 
 
 @kernel

@@ -6,10 +6,14 @@ import numpy as np
 
 from sktexture._core.jit import kernel, summing_kernel
 from sktexture._core.params import check_option
+from sktexture._core.threads import map_threads
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
 from sktexture.images._batch import Batch, read_only
 from sktexture.images._luminance import luminance
+
+# A large mask is searched in parts, whose comparisons stay in cache.
+_PART_PIXELS = 1 << 19
 
 
 class Silhouettes(NamedTuple):
@@ -32,8 +36,7 @@ class Silhouettes(NamedTuple):
 
     def centroids(self) -> tuple[Array, Array]:
         """Return each total weight and centre (row, column); NaN without weight."""
-        table = _weigh(self.runs, self.firsts, self.weights)
-        return table[:, 0], np.ascontiguousarray(table[:, 1:])
+        return _weigh(self.runs, self.firsts, self.weights)
 
 
 class SilhouetteDescriptor(Descriptor):
@@ -81,7 +84,7 @@ class SilhouetteDescriptor(Descriptor):
     def _describe_batch(self, batch: Batch) -> Array:
         inside = batch.inside
         assert inside is not None
-        changes = np.flatnonzero(inside[1:] != inside[:-1])
+        changes = _find_changes(inside, batch.n_threads)
         runs, firsts = _cut_runs(changes, inside[0], batch.starts, batch.shapes)
         spacings = np.ones((batch.n_samples, 2))
         for sample, source in enumerate(batch.sources or ()):
@@ -103,13 +106,25 @@ class SilhouetteDescriptor(Descriptor):
         raise NotImplementedError
 
 
+def _find_changes(inside: Array, n_threads: int) -> Array:
+    """Return the pixels of a flat mask that differ from the next."""
+
+    def search(first: int) -> Array:
+        part = inside[first : first + _PART_PIXELS + 1]
+        return (part[1:] != part[:-1]).nonzero()[0] + first
+
+    firsts = range(0, len(inside), _PART_PIXELS)
+    return np.concatenate(list(map_threads(search, firsts, n_threads)))
+
+
 def _without_mask(batch: Batch) -> Array:
     """Mark the samples that were given no mask, and have no NaN to stand for one."""
     if batch.inside is None:
         return np.ones(batch.n_samples, bool)
-    bare: Array = np.logical_and.reduceat(batch.inside, batch.starts[:-1])
-    if batch.sources is not None and bare.any():
-        bare &= [source.mask is None for source in batch.sources]
+    unmasked = [source.mask is None for source in batch.sources or ()] or [True]
+    if not any(unmasked):
+        return np.zeros(batch.n_samples, bool)
+    bare: Array = np.logical_and.reduceat(batch.inside, batch.starts[:-1]) & unmasked
     return bare
 
 
@@ -176,11 +191,11 @@ def _end_of(changes: Array, stretch: int, n_pixels: int) -> int:
 
 
 @summing_kernel
-def _weigh(runs: Array, firsts: Array, weights: Array | None) -> Array:
+def _weigh(runs: Array, firsts: Array, weights: Array | None) -> tuple[Array, Array]:
     """Return each shape's total weight, and its mean row and column."""
-    table = np.empty((len(firsts) - 1, 3))
+    masses, centres = np.empty(len(firsts) - 1), np.empty((len(firsts) - 1, 2))
     n_seen = 0
-    for sample in range(len(table)):
+    for sample in range(len(masses)):
         mass, row_sum, column_sum = 0.0, 0.0, 0.0
         for run in range(firsts[sample], firsts[sample + 1]):
             row, start, length = runs[run, 0], runs[run, 1], runs[run, 2] - runs[run, 1]
@@ -194,10 +209,9 @@ def _weigh(runs: Array, firsts: Array, weights: Array | None) -> Array:
             mass += run_mass
             row_sum += run_mass * row
             column_sum += run_mass * start + offset_sum
-        mass = mass if mass > 0 else np.nan
-        table[sample, 0] = mass
-        table[sample, 1], table[sample, 2] = row_sum / mass, column_sum / mass
-    return table
+        masses[sample] = mass = mass if mass > 0 else np.nan
+        centres[sample, 0], centres[sample, 1] = row_sum / mass, column_sum / mass
+    return masses, centres
 
 
 @kernel

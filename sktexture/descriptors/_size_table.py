@@ -9,7 +9,7 @@ them take at least k² / 2 pixels. So a size gets its row only when it is first 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -96,10 +96,23 @@ def tally(table: SizeTable, levels: Array, sizes: Array) -> None:
         level = levels[index]
         size = np.uint32(sizes[index] * (level > 0))
         if row_of_size[size] == 0:
-            size_of_row[n_rows[0]] = size
-            n_rows[0] += 1
-            row_of_size[size] = n_rows[0]
+            _open_row(row_of_size, size_of_row, n_rows, size)
         counts[np.uint32(row_of_size[size] - 1), level] += 1
+
+
+@kernel
+def _open_row(row_of_size: Array, size_of_row: Array, n_rows: Array, size: Any) -> None:
+    size_of_row[n_rows[0]] = size
+    n_rows[0] += 1
+    row_of_size[size] = n_rows[0]
+
+
+def absorb(table: SizeTable, other: SizeTable) -> None:
+    """Add to a table the counts of another, from a further part of the same image."""
+    for row, size in enumerate(other.size_of_row[: other.n_rows[0]].astype(np.uint32)):
+        if table.row_of_size[size] == 0:
+            _open_row(table.row_of_size, table.size_of_row, table.n_rows, size)
+        table.counts[table.row_of_size[size] - 1] += other.counts[row]
 
 
 @summing_kernel

@@ -11,6 +11,7 @@ from sktexture._core.jit import kernel
 from sktexture._core.types import Array
 from sktexture.descriptors._padding import (
     BLOCK,
+    WHOLE,
     Paddable,
     Padded,
     cleared,
@@ -33,7 +34,7 @@ def describe_sizes(
 ) -> None:
     """Fill (samples, features) from each image's zones by level and size."""
     for sample in range(len(images.shapes)):
-        padded = pad(images, sample)
+        padded = pad(images, sample, *WHOLE)
         _link_zones(padded, parents)
         sizes = cleared(scratch, len(padded.levels))
         for back in range(padded.stop - padded.first):
@@ -56,7 +57,7 @@ def describe_distances(
 ) -> None:
     """Fill (samples, features) from each image's zones by level and distance."""
     for sample in range(len(images.shapes)):
-        padded = pad(images, sample)
+        padded = pad(images, sample, *WHOLE)
         _link_zones(padded, parents)
         distances = _edge_distances(padded, scratch)
         for back in range(padded.stop - padded.first):

@@ -77,6 +77,8 @@ default="hsv"
                 "three. Pick the red, green and blue bands.",
             )
         white = _find_white(batch) if self.white == "auto" else float(self.white)
+        if isinstance(white, np.ndarray):
+            batch, white = batch.with_values(batch.values / white[:, None]), 1
         values = convert(batch, self.space, 0, white, dtype=np.float32)
         return batch.with_values(values, Form("bands", 3, form.ndim, channel_axis=-1))
 

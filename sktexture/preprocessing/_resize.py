@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, sparse
 
 from sktexture._core.params import check_option
 from sktexture._core.types import Array
@@ -186,10 +187,14 @@ class Resize(ImageTransformer):
         resized = np.empty((*grid.shape, *pixels.shape[ndim:]), pixels.dtype)
         whole = _stays_whole(pixels)
         for band in np.ndindex(pixels.shape[ndim:]):
-            old = pixels[(..., *band)].astype(np.float64)
-            smooth = ndimage.gaussian_filter(old, sigma, mode="mirror")
-            new = _interpolate(smooth, grid, self.order, "mirror")
-            new.clip(old.min(), old.max(), out=new)
+            old = pixels[(..., *band)]
+            new = old.astype(np.float64)
+            if self.order == 1:
+                new = _smooth_and_interpolate(new, grid, sigma)
+            else:
+                new = ndimage.gaussian_filter(new, sigma, mode="mirror")
+                new = _interpolate(new, grid, self.order, "mirror")
+            new.clip(float(old.min()), float(old.max()), out=new)
             # Halves round up, whichever side of them the arithmetic fell on.
             resized[(..., *band)] = np.floor(new + (0.5 + _ROUNDING)) if whole else new
         return resized
@@ -234,6 +239,33 @@ def _interpolate(values: Array, grid: _Grid, order: int, mode: str) -> Array:
         values, grid.step, offset, tuple(grid.shape), order=order, mode=mode
     )
     return resampled
+
+
+def _smooth_and_interpolate(values: Array, grid: _Grid, sigma: Array) -> Array:
+    """Do both steps of linear resampling at once, and only at the new pixels."""
+    for axis in zip(values.shape, *grid, sigma, strict=True):
+        weights = _axis_weights(*axis)
+        mixed = weights @ values.reshape(len(values), -1)
+        # The finished axis goes last, so that all come back to their places.
+        values = mixed.T.reshape(*values.shape[1:], len(mixed))
+    return values
+
+
+@lru_cache(maxsize=32)
+def _axis_weights(
+    n_old: int, n_new: int, step: float, offset: float, sigma: float
+) -> sparse.csr_array:
+    """Return each old pixel's weight in each new one, with the ends mirrored."""
+    radius = int(4 * sigma + 0.5)  # as in SciPy
+    gaussian = np.exp(-0.5 * (np.arange(-radius, radius + 1) / (sigma or 1)) ** 2)
+    gaussian /= gaussian.sum()
+    before, share = np.divmod(offset + step * np.arange(n_new)[:, None], 1)
+    weights = (1 - share) * [*gaussian, 0] + share * [0, *gaussian]
+    period = max(2 * n_old - 2, 1)
+    sources = (before.astype(int) + np.arange(-radius, radius + 2)) % period
+    sources = np.minimum(sources, period - sources)
+    starts = np.arange(n_new + 1) * sources.shape[1]
+    return sparse.csr_array((weights.ravel(), sources.ravel(), starts), (n_new, n_old))
 
 
 def _stays_whole(pixels: Array) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from skimage import color
 
+from sktexture._core.jit import kernel
 from sktexture._core.threads import map_threads
 from sktexture._core.types import Array
 from sktexture.images._batch import Batch
@@ -76,27 +77,34 @@ def convert(
     batch: Batch,
     space: str,
     black: float,
-    white: float | Array,
+    white: float,
     *,
     n_channels: int = 3,
     dtype: DTypeLike = np.float64,
 ) -> Array:
-    """Return a grey or RGB batch in a colour space, as (pixels, channels).
-
-    `white` is one value, or one for each pixel. Values beyond black or white are
-    clipped, and NaN is read as black.
-    """
+    """Return a grey or RGB batch in a colour space, as (pixels, channels)."""
     converted = np.empty((len(batch.values), n_channels), dtype)
+    values, n_bands = batch.pixels(), batch.form.n_bands
 
     def convert_chunk(start: int) -> None:
         part = slice(start, start + _CHUNK)
-        top = white[part, None] if isinstance(white, np.ndarray) else white
-        fractions = np.empty(converted[part].shape)
-        fractions[:] = batch.values[part]
-        np.fmin(np.fmax(fractions, black, out=fractions), top, out=fractions)
-        fractions -= black
-        fractions /= top - black
-        converted[part] = SPACES[space].from_rgb(fractions)
+        own = values[part.start * n_bands : part.stop * n_bands]
+        rgb = fractions(own, float(black), float(white)).reshape(-1, n_bands)
+        if n_bands < n_channels:
+            rgb = np.hstack([rgb] * n_channels)
+        converted[part] = SPACES[space].from_rgb(rgb)
 
     list(map_threads(convert_chunk, range(0, len(converted), _CHUNK), batch.n_threads))
     return converted
+
+
+@kernel
+def fractions(values: Array, black: float, white: float) -> Array:
+    """Return values from 0 to 1. Those beyond are clipped, and NaN is read as black."""
+    out = np.empty(len(values))
+    for index in range(len(values)):
+        value = np.float64(values[index])
+        value = value if value > black else np.float64(black)
+        value = value if value < white else np.float64(white)
+        out[index] = (value - black) / (white - black)
+    return out

@@ -8,18 +8,24 @@ from scipy import ndimage
 from skimage import filters
 
 from sktexture._core.params import check_option
+from sktexture._core.statistics import extremes
+from sktexture._core.tallies import count_values
 from sktexture._core.types import Array
 from sktexture.base import ImageTransformer
-from sktexture.images._batch import Batch, pack
+from sktexture.images._batch import Batch, read_only
 from sktexture.images._luminance import luminance
-from sktexture.images._sample import Form, Image
+from sktexture.images._sample import Form
+from sktexture.preprocessing._threshold_kernels import (
+    STEPS,
+    mark_above,
+    otsu,
+    take_sides,
+    to_steps,
+)
 
 __all__ = ["Threshold"]
 
 _METHODS = ("otsu", "isodata", "li", "yen")
-# An automatic method sees the ROI's range in this many steps, whatever the dtype. It is
-# a multiple of 255, so that 8-bit values stay evenly spaced.
-_STEPS = 16 * 255
 
 
 class Threshold(ImageTransformer):
@@ -95,9 +101,21 @@ class Threshold(ImageTransformer):
             raise ValueError(f"band must be an integer or None; got {self.band!r}.")
 
     def _transform_batch(self, batch: Batch) -> Batch:
-        greys = self._pick_band(batch).images()
-        found = pack(list(map(self._transform_image, greys)), batch.indices, batch.name)
-        return found.with_values(batch.values.copy(), batch.form)
+        grey, ndim = self._pick_band(batch), batch.form.ndim
+        found, constant = self._find_bright(grey)
+        if self.foreground != "bright":
+            rois = batch.inside, batch.starts, batch.shapes, ndim == 3
+            take_sides(found, *rois, constant, self.foreground == "auto")
+
+        sources, starts = [], batch.starts.tolist()
+        for sample, image in enumerate(batch.images()):
+            mask = found[starts[sample] : starts[sample + 1]]
+            mask = mask.reshape(image.pixels.shape[:ndim])
+            self._clean_up(mask, image.mask)
+            sources.append(image._replace(mask=mask))
+        return batch._replace(
+            values=batch.values.copy(), inside=read_only(found), sources=sources
+        )
 
     def _pick_band(self, batch: Batch) -> Batch:
         """Return the grey batch on which the threshold is taken."""
@@ -115,61 +133,38 @@ class Threshold(ImageTransformer):
         means = batch.floats().reshape(-1, n_bands).mean(axis=1, dtype=np.float64)
         return batch.with_values(means, Form(ndim=batch.form.ndim))
 
-    def _transform_image(self, image: Image) -> Image:
-        inside = np.ones(image.pixels.shape, bool) if image.mask is None else image.mask
-        return image._replace(mask=self._find_object(image.pixels, inside))
-
-    def _find_object(self, grey: Array, inside: Array) -> Array:
-        values = grey[inside]
-        bright = np.zeros_like(inside)
+    def _find_bright(self, grey: Batch) -> tuple[Array, Array]:
+        """Mark the bright pixels of the ROIs, and the ROIs that cannot be split."""
+        values, inside, starts = grey.pixels(), grey.inside, grey.starts
         if not isinstance(self.method, str):
-            bright[inside] = values > self.method
-        elif values.size == 0 or values.min() == values.max():
-            return bright
+            bright = grey.values[:, 0] > self.method
+            constant = np.zeros(grey.n_samples, bool)
+            return bright if inside is None else bright & inside, constant
+
+        # Otsu's method needs only the counts, and 8-bit values are counted as they are.
+        top = 255 if self.method == "otsu" and values.dtype == np.uint8 else STEPS
+        if top == STEPS:
+            ends = extremes(grey.numbers(), starts)
+            values = read_only(to_steps(values, starts, *ends))
+        tallies = count_values(values, inside, starts, top, grey.n_threads)
+        constant = tallies.starts[1:] - tallies.starts[:-1] < 2
+        if self.method == "otsu":
+            thresholds = otsu(*tallies)
         else:
-            bright[inside] = _split(values, self.method)
+            find = getattr(filters, f"threshold_{self.method}")
+            thresholds = np.full(grey.n_samples, STEPS, np.float64)
+            for sample in np.flatnonzero(~constant):
+                span = slice(starts[sample], starts[sample + 1])
+                steps = values[span] if inside is None else values[span][inside[span]]
+                thresholds[sample] = find(steps)
+        return mark_above(values, inside, starts, thresholds), constant
 
-        is_bright = self.foreground == "bright"
-        if self.foreground == "auto":
-            is_bright = _ground_is_dark(bright, inside)
-        found = bright if is_bright else inside & ~bright
+    def _clean_up(self, found: Array, inside: Array | None) -> None:
         if self.largest and found.any():
-            parts, _ = ndimage.label(found, np.ones((3,) * found.ndim))
-            found = parts == np.bincount(parts[found]).argmax()
+            import mahotas  # here, as nothing else in the package needs it
+
+            parts, _ = mahotas.label(found, np.ones((3,) * found.ndim, bool))
+            found[:] = parts == np.bincount(parts[found]).argmax()
         if self.fill_holes:
-            found = inside & ndimage.binary_fill_holes(found)
-        return found
-
-
-def _split(values: Array, method: str) -> Array:
-    """Return which of some values, not all equal, lie above their threshold."""
-    import mahotas  # here, as nothing else in the package needs it
-
-    scaled = values.astype(np.float64)
-    scaled -= scaled.min()
-    scaled *= _STEPS / scaled.max()
-    # Just off a half, so that rounding in the division never decides a tie.
-    steps: Array = (scaled + 0.501).astype(np.uint16)
-    find = mahotas.otsu if method == "otsu" else getattr(filters, f"threshold_{method}")
-    return steps > float(find(steps))
-
-
-def _ground_is_dark(bright: Array, inside: Array) -> bool:
-    """Say whether most of the ROI's border is dark; in a tie, most of the ROI."""
-    border = inside & ~_interior(inside)
-    for region in (border, inside):
-        excess = 2 * np.count_nonzero(bright & region) - np.count_nonzero(region)
-        if excess:
-            return bool(excess < 0)
-    return True
-
-
-def _interior(inside: Array) -> Array:
-    """Return the pixels whose neighbours along every axis are inside too."""
-    padded, interior = np.pad(inside, 1), inside.copy()
-    for axis in range(inside.ndim):
-        for shifted in (slice(None, -2), slice(2, None)):
-            window = [slice(1, -1)] * inside.ndim
-            window[axis] = shifted
-            interior &= padded[tuple(window)]
-    return interior
+            filled = ndimage.binary_fill_holes(found)
+            found[:] = filled if inside is None else filled & inside

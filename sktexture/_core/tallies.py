@@ -1,0 +1,87 @@
+"""How often each whole number occurs in each ROI."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from sktexture._core.jit import kernel
+from sktexture._core.threads import map_threads, split_evenly
+from sktexture._core.types import Array
+
+Result = TypeVar("Result")
+
+
+class Tallies(NamedTuple):
+    """Each ROI's different values, in rising order, and how often they occur."""
+
+    values: Array
+    counts: Array
+    starts: Array
+
+
+def map_parts(
+    action: Callable[[slice, Array], Result],
+    starts: Array,
+    n_parts: int,
+    n_threads: int,
+) -> Iterable[Result]:
+    """Call `action` with each part of a batch's pixels, and the `starts` within it."""
+    n_pixels = int(starts[-1])
+    if n_parts <= 1:
+        return [action(slice(0, n_pixels), starts)]
+
+    def act(part: slice) -> Result:
+        return action(part, np.maximum(np.minimum(starts, part.stop) - part.start, 0))
+
+    return map_threads(act, split_evenly(n_pixels, n_parts), n_threads)
+
+
+def count_values(
+    values: Array, inside: Array | None, starts: Array, top: int, n_threads: int
+) -> Tallies:
+    """Count each ROI's values, which are whole numbers from 0 to `top`."""
+
+    def count(part: slice, own_starts: Array) -> tuple[Array, Array, Array]:
+        weights = None if inside is None else inside[part]
+        return _count(values[part], weights, own_starts, top)
+
+    parts = list(map_parts(count, starts, n_threads, n_threads))
+    if len(parts) == 1:
+        return Tallies(*parts[0])
+    # End to end, the parts' tallies still run from sample to sample.
+    found, counts, part_starts = zip(*parts, strict=True)
+    joined = np.concatenate(found).astype(np.uint16), np.concatenate(counts)
+    return Tallies(*_count(*joined, np.sum(part_starts, axis=0), top))
+
+
+@kernel
+def _count(
+    values: Array, weights: Array | None, starts: Array, top: int
+) -> tuple[Array, Array, Array]:
+    room = min(len(values), (top + 1) * (len(starts) - 1)) + 1
+    found, counts = np.empty(room), np.empty(room, np.int64)
+    found_starts = np.zeros(len(starts), np.int64)
+    # Neighbours often share a value, and then each count waits for the last. So they
+    # take turns among four copies of the counts.
+    copies = np.zeros((4, top + 1), np.int64)
+    n_found = np.uint64(0)
+    for sample in range(len(starts) - 1):
+        rounds, rest = divmod(starts[sample + 1] - starts[sample], 4)
+        for turn in range(rounds):
+            for copy in range(4):
+                index = np.uint64(starts[sample] + 4 * turn + copy)
+                copies[copy, values[index]] += 1 if weights is None else weights[index]
+        for last in range(starts[sample + 1] - rest, starts[sample + 1]):
+            copies[0, values[last]] += 1 if weights is None else weights[last]
+
+        for value in range(top + 1):
+            count = 0
+            for copy in range(4):
+                count += copies[copy, value]
+                copies[copy, value] = 0
+            # Always written, and kept only if it occurs: there is no branch.
+            found[n_found], counts[n_found] = value, count
+            n_found += np.uint64(count > 0)
+        found_starts[sample + 1] = n_found
+    return found[:n_found], counts[:n_found], found_starts
