@@ -161,7 +161,7 @@ default="rgb"
         return batch.with_values(values, Form("bands", n_channels, batch.form.ndim, -1))
 
     def _describe_batch(self, batch: Batch) -> Array:
-        blocks = {}
+        blocks: dict[str, Array] = {}
         if not set(_MOMENTS).isdisjoint(self.features_):
             moments = np.empty((len(_MOMENTS), batch.n_samples, len(self._channels())))
             # The one band of a grey image stands for all three.

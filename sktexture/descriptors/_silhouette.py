@@ -111,7 +111,8 @@ def _find_changes(inside: Array, n_threads: int) -> Array:
 
     def search(first: int) -> Array:
         part = inside[first : first + _PART_PIXELS + 1]
-        return (part[1:] != part[:-1]).nonzero()[0] + first
+        changes: Array = (part[1:] != part[:-1]).nonzero()[0]
+        return changes + first
 
     firsts = range(0, len(inside), _PART_PIXELS)
     return np.concatenate(list(map_threads(search, firsts, n_threads)))
