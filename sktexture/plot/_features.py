@@ -128,6 +128,7 @@ class ProjectionDisplay(Display):
                 )
             )
         ax.set(xlabel=self.axis_names[0], ylabel=[*self.axis_names, "Class"][1])
+        ax.locator_params(nbins=6)
         if len(self.axis_names) == 1:
             name_rows(ax, list(self.points))
         elif len(marks) > 1:

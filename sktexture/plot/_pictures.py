@@ -21,6 +21,7 @@ from sktexture.images._preview import OUTLINE, View, find_range, middle_slice, v
 from sktexture.maps import TextureMap
 from sktexture.plot._base import (
     AS_TEXT,
+    GREY,
     Display,
     add_legend,
     grid,
@@ -112,7 +113,9 @@ class GalleryDisplay(Display):
         for row, (name, views) in zip(self.axes_, self.views.items(), strict=True):
             for ax, seen in zip(row, views, strict=False):
                 _show(ax, seen, self.value_range)
-                ax.set_adjustable("datalim")
+                # A frame keeps a white image apart from the page.
+                ax.set(adjustable="datalim", frame_on=True)
+                ax.spines[:].set_color(GREY)
                 ax.set_xlabel(seen.note, fontsize="x-small")
             label = f"{short(name)}\n{len(views)} of {self.sizes[name]}".lstrip()
             row[0].set_ylabel(label, rotation=0, ha="right", va="center", **AS_TEXT)

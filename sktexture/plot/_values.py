@@ -349,14 +349,15 @@ def _bar_edges(values: Array) -> Array:
 def _name_steps(glcm: GLCM) -> dict[str, Array]:
     """Return the steps of each matrix, by its title."""
     if glcm.offsets is not None:
-        groups, names = ["Offsets"], [str(tuple(one)) for one in glcm.offsets]
+        groups = ["All offsets"]
+        titles = [f"Offset {tuple(map(int, one))}" for one in glcm.offsets]
     else:
         groups = [f"Distance {far}" for far in np.ravel(glcm.distances)]
         names = [
             f"{name[1:]}°" if name.startswith("a") else str(step)
             for name, step in directions(glcm.ndim_).items()
         ]
+        titles = [f"{one}, {name}" for one in groups for name in names]
     if glcm.aggregate is not None:
         return dict(zip(groups, glcm._steps, strict=True))
-    titles = [f"{one}, {name}" for one in groups for name in names]
     return dict(zip(titles, glcm._steps.reshape(-1, 1, 3), strict=True))
