@@ -33,13 +33,22 @@ def independent(result):
     return np.maximum(result.brightness, result.contrast) < INDEPENDENT
 
 
+def number(score):
+    return f"{score:.2f}" if score < 10 else f"{score:.0f}"
+
+
 def row(family, result):
     cells = [
-        f"{np.median(result[change]):.2f} / {np.max(result[change]):.2f}"
+        f"{number(np.median(result[change]))} / {number(np.max(result[change]))}"
         for change in CHANGES
     ]
     count = f"{independent(result).sum()} of {len(result.feature_names)}"
     return f"| `{family}` | {' | '.join(cells)} | {count} |"
+
+
+def name_independent(case, results):
+    names = [one.feature_names[independent(one)] for one in results]
+    print(f"\nIndependent {case}:", *np.concatenate(names))
 
 
 def main():
@@ -54,9 +63,9 @@ def main():
         print("|---|---|---|---|---|")
         print(*map(row, results, results.values()), sep="\n")
         if normalizer is None:
-            print("\nIndependent with no normalizer:")
-            names = [one.feature_names[independent(one)] for one in results.values()]
-            print(*np.concatenate(names))
+            name_independent("as 8-bit images", results.values())
+            unrounded = [measure(None, family, X / 255) for family in families]
+            name_independent("as fractions, which are not rounded again", unrounded)
 
 
 if __name__ == "__main__":
