@@ -156,6 +156,7 @@ def test_names(rng):
         ({"n_points": 33}, "n_points == 33, must be <= 32"),
         ({"n_points": 24, "method": "default"}, "must be <= 16"),
         ({"radius": 0}, "radius must be"),
+        ({"radius": 1e30}, "must be <= 10000"),
         ({"radius": (1, 1)}, "different circles"),
         ({"radius": ()}, "different circles"),
         ({"n_points": (8, 16), "radius": (1, 2, 3)}, "pair up"),

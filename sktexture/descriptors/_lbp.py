@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import product
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 from sklearn.utils import check_scalar
@@ -49,7 +49,7 @@ _METHODS = (
 )
 # "default" and "ror" need a table of all 2 ** n_points codes.
 _MOST_TABLED_POINTS = 16
-_LARGEST_MEDIAN_RADIUS = 32
+_LARGEST_RADIUS, _LARGEST_MEDIAN_RADIUS = 10_000, 32
 # Values closer than this share of an image's largest magnitude are tied.
 _DOUBLE_SLACK, _SINGLE_SLACK = 2.0**-44, 2.0**-23
 
@@ -67,7 +67,7 @@ class LBP(Descriptor):
     n_points : int or sequence of int, default=8
         The points on each circle, from 2 to 32; at most 16 for "default" and "ror".
     radius : float or sequence of float, default=1
-        The radius in pixels. Several radii give a block of columns each.
+        The radius in pixels, up to 10,000. Several give a block of columns each.
     method : str, default="uniform"
         With P points, the columns of one circle are:
 
@@ -155,6 +155,7 @@ class LBP(Descriptor):
             check_scalar(count, name, Integral, min_val=2, max_val=most)
         for radius in radii:
             check_positive(radius, "radius")
+            check_scalar(radius, "radius", Real, max_val=_LARGEST_RADIUS)
         if len(counts) == 1:
             counts *= len(radii)
         elif len(radii) == 1:

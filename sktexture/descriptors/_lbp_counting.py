@@ -89,7 +89,7 @@ def _tally(bins: Array, counts: Array) -> None:
 def sum_variances(
     values: Array, starts: Array, shapes: Array, circle: Circle, part: int, n_parts: int
 ) -> Array:
-    """Return the number of circles, and the sums of their variances and its squares."""
+    """Return the number of circles, and their sums of variance and of its square."""
     totals = np.zeros((len(shapes), 3))
     n_points, strips = len(circle.bounds), make_strips(2, STRIP)
     for sample in range(len(shapes)):
