@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs bench
 
 demo: $(VENV)/.has-test
 	$(BIN)/sktexture search $(FOLDER)
@@ -18,9 +18,13 @@ lint: $(VENV)/.has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.has-test
+docs: $(VENV)/.has-docs
+	rm -rf docs/_build docs/generated
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/sphinx-build -W --keep-going -q docs docs/_build/html
+
+bench: $(VENV)/.has-test $(VENV)/.has-plot
 	-$(BIN)/pip install -q -r benchmarks/requirements.txt
-	$(BIN)/python -m benchmarks.glcm
+	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

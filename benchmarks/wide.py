@@ -1,5 +1,6 @@
 """Every image estimator on every workload: python -m benchmarks.wide [NAME ...]"""
 
+import re
 import sys
 import tempfile
 import time
@@ -8,13 +9,14 @@ from functools import cache
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline
 
 from benchmarks.common import best_time
 from benchmarks.contenders import contenders
-from benchmarks.workloads import textures, workloads
-from sktexture import ImagePipeline
+from benchmarks.workloads import Workload, textures, workloads
+from sktexture import ImagePipeline, TextureMap
 from sktexture.base import Descriptor
+from sktexture.cli import main
 from sktexture.preprocessing import SigmaNormalizer
 from tests.reference.normalizers import sigma
 
@@ -42,37 +44,56 @@ def applies(contender, workload):
     return not contender.only or workload.name in contender.only
 
 
-def ratio(contender, workload, step, prepare=np.asarray):
-    """Return how many times faster a step is than the fastest peer that can run."""
-    if len(workload.X) == 1 and workload.X[0].size < 10_000:  # the latency of serving
-        step.fit(workload.X)
-        ours = quick(lambda: step.transform(workload.X))
-    else:
-        ours = quick(lambda: step.fit_transform(workload.X))
-    theirs = [
+def peer_time(contender, workload, prepare=np.asarray):
+    """Return the time of the fastest peer that is installed."""
+    times = [
         quick(lambda peer=peer: peer(map(prepare, workload.images()), workload.mask))
         for peer in contender.peers.values()
     ]
-    return min(theirs, default=np.nan) / ours
+    return min(times, default=np.nan)
+
+
+def own_time(step, X):
+    if len(X) == 1 and X[0].size < 10_000:  # the latency of a fitted step
+        step.fit(X)
+        return quick(lambda: step.transform(X))
+    return quick(lambda: step.fit_transform(X))
 
 
 def ratios(contender):
-    """Return the speed beside the fastest peer, by workload and by interface."""
+    """Return how many times faster we are, by workload and by interface."""
     step, given = contender.estimator, inputs(contender.make)
     row = {
-        name: ratio(contender, workload, clone(step))
+        name: peer_time(contender, workload) / own_time(clone(step), workload.X)
         for name, workload in given.items()
         if applies(contender, workload)
     }
     if isinstance(step, Descriptor) and contender.make is textures:
-        steps = make_pipeline(SigmaNormalizer(), clone(step)).steps
-        for model in (
-            make_pipeline(*dict(steps).values()),
-            ImagePipeline(steps, cache=None),
-        ):
-            row[type(model).__name__] = ratio(
-                contender, given["200²"], model, lambda one: sigma(one.astype(float))
-            )
+        row |= interface_ratios(contender, given["200²"], given["PNG files"])
+    return row
+
+
+def interface_ratios(contender, arrays, files):
+    step = contender.estimator
+    steps = [("norm", SigmaNormalizer()), ("describe", clone(step))]
+    by_hand = peer_time(contender, arrays, lambda one: sigma(one.astype(float)))
+    row = {
+        "Pipeline": by_hand / own_time(Pipeline(steps), arrays.X),
+        "ImagePipeline": by_hand / own_time(ImagePipeline(steps, cache=None), arrays.X),
+    }
+
+    # The peers are given a sample of the windows, ready cut.
+    side = 15 if applies(contender, Workload("16² tiles", None)) else 31
+    windows, image = Workload("windows", textures(side, 500)), arrays.X[0, :128, :128]
+    mapper = TextureMap(step, window=side)
+    every_window = peer_time(contender, windows) * image.size / len(windows.X)
+    row["TextureMap"] = every_window / quick(lambda: mapper.fit_transform(image))
+
+    name = re.sub("(?<=[a-z])(?=[A-Z])", "-", contender.name).lower()
+    command = ["extract", str(files.X[0].parent), "-o", f"{FOLDER.name}/features.csv"]
+    command += ["--features", name, "--jobs", "1", "--quiet"]
+    assert main(command) == 0
+    row["command"] = peer_time(contender, files) / quick(lambda: main(command))
     return row
 
 

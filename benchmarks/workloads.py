@@ -10,6 +10,7 @@ from scipy import ndimage
 from benchmarks.common import photographs
 from benchmarks.shape import lobed_shapes
 from sktexture import ROI, tile
+from tests.support import save_pngs
 
 PIXELS = 1 << 20  # in each workload, but for the single tile and the large image
 
@@ -59,10 +60,7 @@ def workloads(make, folder):
     )
     disc = np.hypot(*np.mgrid[-100:100, -100:100]) < 100
     yield Workload("masked", [ROI(one, disc) for one in usual], disc)
-    paths = [Path(folder, f"{make.__name__}{n}.png") for n in range(len(usual))]
-    for image, path in zip(usual, paths, strict=True):
-        PIL.Image.fromarray(image).save(path)
-    yield Workload("PNG files", paths)
+    yield Workload("PNG files", save_pngs(usual, Path(folder, make.__name__)))
     if make is silhouettes:
         return
     yield Workload("RGB", np.stack([usual, usual[::-1], 255 - usual], axis=-1))
