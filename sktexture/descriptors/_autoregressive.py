@@ -61,7 +61,7 @@ class Autoregressive(Descriptor):
         values, starts = batch.pixels(), batch.starts
         records = moments_of(values, batch.inside, starts, batch.n_threads)
         means, deviations = records["mean"], np.sqrt(records["variance"])
-        whole = whole_stencils(batch, list(_NEIGHBOURS.values()))
+        whole = whole_stencils(batch, tuple(_NEIGHBOURS.values()))
         images = values, whole, starts, batch.shapes, means.copy()
         weights = _solve(add_parts(partial(_sum_products, *images), batch.n_threads))
         residuals = partial(_sum_residuals, *images, weights)
@@ -74,18 +74,35 @@ class Autoregressive(Descriptor):
 
 def _solve(products: Array) -> Array:
     """Return the least-norm solution of each image's normal equations."""
-    traces = np.einsum("nii->n", products[:, :, :4])
-    scaled = products / np.where(traces > 0, traces, 1)[:, None, None]
-    matrices, targets = scaled[:, :, :4], scaled[:, :, 4:]
-    # At a trace of 1, the determinant is less than the smallest eigenvalue over the
-    # largest. So it clears most matrices for the far quicker solver.
-    regular = np.linalg.det(matrices) > _SINGULAR
-    weights = np.zeros(targets.shape)
-    weights[regular] = np.linalg.solve(matrices[regular], targets[regular])
-    if (rest := ~regular & (traces > 0)).any():
-        inverses = np.linalg.pinv(matrices[rest], _SINGULAR, hermitian=True)
-        weights[rest] = inverses @ targets[rest]
-    return weights[:, :, 0]
+    weights, singular = _eliminate(products)
+    if np.count_nonzero(singular):
+        matrices, targets = products[singular, :, :4], products[singular, :, 4:]
+        inverses = np.linalg.pinv(matrices, _SINGULAR, hermitian=True)
+        weights[singular] = (inverses @ targets)[:, :, 0]
+    return weights
+
+
+@kernel
+def _eliminate(products: Array) -> tuple[Array, Array]:
+    """Solve by Gauss and Jordan's method, and mark the equations that are singular.
+
+    At a trace of 1, the determinant is less than the smallest eigenvalue over the
+    largest. So it clears most matrices, and spares them the far slower pseudo-inverse.
+    """
+    weights, singular = np.zeros((len(products), 4)), np.empty(len(products), np.bool_)
+    for sample in range(len(products)):
+        rows, determinant = products[sample].copy(), 1.0
+        trace = rows[0, 0] + rows[1, 1] + rows[2, 2] + rows[3, 3]
+        for pivot in range(4):  # sums of squares need no exchange of rows
+            determinant *= rows[pivot, pivot] / trace
+            for row in range(4):
+                factor = rows[row, pivot] / rows[pivot, pivot] if row != pivot else 0.0
+                for column in range(5):
+                    rows[row, column] -= factor * rows[pivot, column]
+        singular[sample] = trace > 0 and not determinant > _SINGULAR
+        for row in range(4):
+            weights[sample, row] = rows[row, 4] / rows[row, row] if trace > 0 else 0.0
+    return weights, singular
 
 
 @kernel

@@ -34,7 +34,7 @@ _QUANTILES_BEHIND: dict[str, tuple[str, ...]] = {
 }
 _OF_THE_EXTREMES = ("minimum", "maximum", "range")
 _RISING = sorted(SHARES, key=SHARES.__getitem__)
-_RANKS = np.array([SHARES[name] for name in _RISING]), columns(_RISING)
+_RANKS = np.array([SHARES[name] for name in _RISING]), columns(*_RISING)
 # A large image is measured in parts, which stay in cache from one pass to the next.
 _PART_PIXELS = 1 << 17
 
@@ -52,7 +52,8 @@ def describe_values(batch: Batch, names: Sequence[str]) -> Array:
         values, starts = _keep_inside(values, batch.inside, starts)
         values = read_only(values)
     records = moments_of(values, None, starts, batch.n_threads)
-    _find_order(values, starts, names, records)
+    if len(values):
+        _find_order(values, starts, names, records)
     return _finish(values, None, starts, names, records)
 
 
@@ -127,18 +128,20 @@ def _read_order(
 def _find_order(
     values: Array, starts: Array, names: Sequence[str], records: Array
 ) -> None:
-    """Write the extremes, and the quantiles behind `names`, if any are needed."""
-    needed = list({one for name in names for one in _QUANTILES_BEHIND.get(name, ())})
-    if not len(values) or (not needed and {*names}.isdisjoint(_OF_THE_EXTREMES)):
-        return
+    """Write the extremes and the quantiles behind `names`, given the moments."""
     (filled,) = np.nonzero(starts[1:] > starts[:-1])
     starts = np.append(starts[filled], len(values))
-    lows, highs = extremes(values, starts)
-    records["minimum"][filled], records["maximum"][filled] = lows, highs
+    if any(name in names for name in _OF_THE_EXTREMES):
+        records["minimum"][filled], records["maximum"][filled] = extremes(
+            values, starts
+        )
+    needed = sorted({one for name in names for one in _QUANTILES_BEHIND.get(name, ())})
     if needed:
+        # Rough bounds will do, and these cost no pass over the values.
+        means, reach = records["mean"][filled], 4 * np.sqrt(records["variance"][filled])
         shares = np.array([SHARES[name] for name in needed])
-        found = quantiles(values, starts, lows, highs, shares)
-        as_table(records)[filled[:, None], columns(needed)] = found
+        found = quantiles(values, starts, means - reach, means + reach, shares)
+        as_table(records)[filled[:, None], columns(*needed)] = found
 
 
 @kernel

@@ -14,7 +14,7 @@ __all__ = ["Gradient"]
 
 _FEATURES = ("mean", "variance", "skewness", "kurtosis", "nonzero_share")
 _SETS = {"default": _FEATURES, "mazda": _FEATURES}
-_NEIGHBOURS = [(0, 0, -1), (0, 0, 1), (0, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 0, 0)]
+_NEIGHBOURS = ((0, 0, -1), (0, 0, 1), (0, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 0, 0))
 
 
 class Gradient(MatrixDescriptor):

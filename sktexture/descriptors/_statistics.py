@@ -5,6 +5,7 @@ The kernels fill one record for each ROI, and leave NaN in that of an empty one.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -70,14 +71,15 @@ def as_table(records: Array) -> Array:
     return records.view(np.float64).reshape(-1, len(_FIELDS))
 
 
-def columns(names: Sequence[str]) -> Array:
+@lru_cache
+def columns(*names: str) -> Array:
     """Return where some statistics lie in `as_table`."""
     return np.array([_COLUMNS[name] for name in names], np.int64)
 
 
 def pick(records: Array, names: Sequence[str]) -> Array:
     """Return some statistics, as (samples, names)."""
-    return as_table(records).take(columns(names), axis=1)
+    return as_table(records).take(columns(*names), axis=1)
 
 
 @summing_kernel

@@ -1,6 +1,6 @@
 """Where a fixed pattern of neighbours fits inside the ROI."""
 
-from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -10,19 +10,24 @@ from sktexture.descriptors._directions import Step
 from sktexture.images._batch import Batch
 
 
-def whole_stencils(batch: Batch, steps: Sequence[Step]) -> Array:
+def whole_stencils(batch: Batch, steps: tuple[Step, ...]) -> Array:
     """Mark the pixels that are inside the ROI with their neighbour at every step.
 
     A kernel can then run through an image in one flat loop, over the ends of the rows.
     """
-    moves = np.array([(0, 0, 0), *steps])
+    moves, before, after = _extent(steps)
     whole = np.zeros(len(batch.values), bool)
-    _mark_interiors(
-        batch.starts, batch.shapes, -moves.min(axis=0), moves.max(axis=0), whole
-    )
+    _mark_interiors(batch.starts, batch.shapes, before, after, whole)
     if batch.inside is not None:
         _require_neighbours(batch.inside, batch.starts, batch.shapes, moves, whole)
     return whole
+
+
+@cache
+def _extent(steps: tuple[Step, ...]) -> tuple[Array, Array, Array]:
+    """Return a stencil's moves, and how far they go back and on along each axis."""
+    moves = np.array([(0, 0, 0), *steps])
+    return moves, -moves.min(axis=0), moves.max(axis=0)
 
 
 @kernel

@@ -24,6 +24,27 @@ class Space(NamedTuple):
     limits: dict[str, tuple[float, float]]  # each channel's name and usual range
 
 
+@kernel
+def _hsv(rgb: Array) -> Array:
+    """Convert as `skimage.color.rgb2hsv` does, but many times faster."""
+    hsv = np.empty((len(rgb), 3))
+    for pixel in range(len(rgb)):
+        red, green, blue = rgb[pixel, 0], rgb[pixel, 1], rgb[pixel, 2]
+        value = max(red, green, blue)
+        chroma = value - min(red, green, blue)
+        # The strongest primary's place in sixths of a turn, and the lean from it.
+        sixths, lean = 0.0, green - blue
+        if green == value:
+            sixths, lean = 2.0, blue - red
+        if blue == value:
+            sixths, lean = 4.0, red - green
+        hue = (sixths + lean / chroma) / 6
+        hsv[pixel, 0] = hue - np.floor(hue) if chroma > 0 else 0.0
+        hsv[pixel, 1] = chroma / value if chroma > 0 else 0.0
+        hsv[pixel, 2] = value
+    return hsv
+
+
 def _opponent(rgb: Array) -> Array:
     red, green, blue = rgb.T
     yellow = (red + green) / 2
@@ -44,10 +65,7 @@ def _neutral(rgb: Array, converted: Array, chroma: float = 0) -> Array:
 # The lambdas put off the import of scikit-image's converters until they are used.
 SPACES = {
     "rgb": Space(lambda rgb: rgb, {"red": _UNIT, "green": _UNIT, "blue": _UNIT}),
-    "hsv": Space(
-        lambda rgb: color.rgb2hsv(rgb),
-        {"hue": _UNIT, "saturation": _UNIT, "value": _UNIT},
-    ),
+    "hsv": Space(_hsv, {"hue": _UNIT, "saturation": _UNIT, "value": _UNIT}),
     "lab": Space(
         lambda rgb: _neutral(rgb, color.rgb2lab(rgb)),
         {"l": (0, 100), "a": (-110, 110), "b": (-110, 110)},

@@ -14,7 +14,7 @@ from sktexture._core.types import Array
 from sktexture.base import ImageTransformer
 from sktexture.images._batch import Batch, read_only
 from sktexture.images._luminance import luminance
-from sktexture.images._sample import Form
+from sktexture.images._sample import Form, Image
 from sktexture.preprocessing._threshold_kernels import (
     STEPS,
     mark_above,
@@ -107,12 +107,15 @@ class Threshold(ImageTransformer):
             rois = batch.inside, batch.starts, batch.shapes, ndim == 3
             take_sides(found, *rois, constant, self.foreground == "auto")
 
-        sources, starts = [], batch.starts.tolist()
-        for sample, image in enumerate(batch.images()):
-            mask = found[starts[sample] : starts[sample + 1]]
-            mask = mask.reshape(image.pixels.shape[:ndim])
-            self._clean_up(mask, image.mask)
-            sources.append(image._replace(mask=mask))
+        if self.largest or self.fill_holes:
+            masks = np.split(found, batch.starts[1:-1])
+            for mask, image in zip(masks, grey.images(), strict=True):
+                self._clean_up(mask.reshape(image.pixels.shape), image.mask)
+
+        # A source's mask only tells that it has one, even if that leaves nothing out.
+        sources = [Image(batch.values, found)] * batch.n_samples
+        if batch.sources is not None:
+            sources = [source._replace(mask=found) for source in batch.sources]
         return batch._replace(
             values=batch.values.copy(), inside=read_only(found), sources=sources
         )
@@ -144,8 +147,9 @@ class Threshold(ImageTransformer):
         # Otsu's method needs only the counts, and 8-bit values are counted as they are.
         top = 255 if self.method == "otsu" and values.dtype == np.uint8 else STEPS
         if top == STEPS:
-            ends = extremes(grey.numbers(), starts)
-            values = read_only(to_steps(values, starts, *ends))
+            steps = np.empty(len(values), np.uint16)
+            to_steps(values, starts, *extremes(grey.numbers(), starts), steps)
+            values = read_only(steps)
         tallies = count_values(values, inside, starts, top, grey.n_threads)
         constant = tallies.starts[1:] - tallies.starts[:-1] < 2
         if self.method == "otsu":
@@ -157,7 +161,9 @@ class Threshold(ImageTransformer):
                 span = slice(starts[sample], starts[sample + 1])
                 steps = values[span] if inside is None else values[span][inside[span]]
                 thresholds[sample] = find(steps)
-        return mark_above(values, inside, starts, thresholds), constant
+        bright = np.empty(len(values), bool)
+        mark_above(values, inside, starts, thresholds, bright)
+        return bright, constant
 
     def _clean_up(self, found: Array, inside: Array | None) -> None:
         if self.largest and found.any():

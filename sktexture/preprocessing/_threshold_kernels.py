@@ -12,14 +12,14 @@ _ROUNDING = 1e-12
 
 
 @kernel
-def to_steps(values: Array, starts: Array, lows: Array, highs: Array) -> Array:
-    """Return each value's step within the range of its ROI."""
-    steps = np.empty(len(values), np.uint16)
+def to_steps(
+    values: Array, starts: Array, lows: Array, highs: Array, steps: Array
+) -> None:
+    """Write each value's step within the range of its ROI."""
     for sample in range(len(lows)):
         low, high = lows[sample], highs[sample]
         for index in range(np.uint64(starts[sample]), np.uint64(starts[sample + 1])):
             steps[index] = _step(np.float64(values[index]), low, high)
-    return steps
 
 
 @kernel
@@ -58,17 +58,15 @@ def otsu(values: Array, counts: Array, starts: Array) -> Array:
 
 @kernel
 def mark_above(
-    values: Array, inside: Array | None, starts: Array, thresholds: Array
-) -> Array:
+    values: Array, inside: Array | None, starts: Array, thresholds: Array, marks: Array
+) -> None:
     """Mark the whole numbers of each ROI that lie above its threshold."""
-    marks = np.empty(len(values), np.bool_)
     for sample in range(len(thresholds)):
         threshold = np.uint16(thresholds[sample])
         for index in range(np.uint64(starts[sample]), np.uint64(starts[sample + 1])):
             marks[index] = values[index] > threshold
             if inside is not None:
                 marks[index] &= inside[index]
-    return marks
 
 
 @kernel
