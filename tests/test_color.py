@@ -33,6 +33,11 @@ class TestColorSpace(ImageTransformerChecks):
         assert (roi.channel_axis, roi.mask, roi.image.dtype) == (-1, None, np.float32)
         assert_allclose(roi.image, getattr(color, f"rgb2{space}")(picture), 1e-6, 1e-6)
 
+    def test_hsv_where_channels_tie(self):
+        cube = np.indices((3, 3, 3)).reshape(3, 3, 9).T / 2
+        (roi,) = ColorSpace("hsv").fit_transform([cube])
+        assert_allclose(roi.image, color.rgb2hsv(cube), 1e-6)
+
     def test_opponent_values(self, step):
         red_blue_grey = np.array([[[255, 0, 0], [0, 0, 255], [51, 51, 51]]], np.uint8)
         expected = [[1 / 3, 1, 0.75], [1 / 3, 0.5, 0], [0.2, 0.5, 0.5]]

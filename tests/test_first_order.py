@@ -85,6 +85,19 @@ def test_each_feature_alone_is_its_column_of_the_full_set(step):
         assert_array_equal(type(step)(features=[name]).fit_transform(X)[:, 0], column)
 
 
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_a_large_image_gives_the_same_counted_or_not(rng, n_jobs):
+    image = np.tile(data.gravel(), (2, 1))
+    mask = rng.random(image.shape) < 0.9
+    mask[400:900, 1:] = False
+    step = FirstOrder("all", n_jobs=n_jobs)
+    counted, as_floats = (
+        step.fit_transform([ROI(one, mask)]) for one in (image, image * 1.0)
+    )
+    assert_allclose(counted, as_floats)
+    assert_allclose(counted[0, :2], [image[mask].mean(), image[mask].var()])
+
+
 def test_equals_scipy_and_scikit_image():
     image = data.gravel()
     theirs = [image.mean(), image.var(), stats.skew(image, None)]

@@ -24,6 +24,14 @@ def test_equals_scikit_image(rng, shape, order):
     assert_allclose(Resize(shape, order=order).transform([image])[0], expected, 0, 1e-9)
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [((400, 500), (90, 610)), ((1, 7), (3, 1)), ((2, 60), (1, 2))]
+)
+def test_large_and_thin_images_equal_scikit_image(rng, old, new):
+    image = rng.random(old)
+    assert_allclose(Resize(new).transform([image])[0], transform.resize(image, new))
+
+
 def test_volumes_and_bands_equal_scikit_image(rng):
     volume = rng.random((2, 6, 10, 12))
     roi = ROI(volume, channel_axis=0, spacing=(3, 1, 1))

@@ -58,6 +58,14 @@ def test_equals_the_reference_on_random_masked_volumes(rng, slices, aggregate):
         assert_allclose(row, expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("shape", [(150, 120), (3, 8500)])
+def test_runs_go_on_through_a_large_image(rng, shape):
+    image = (rng.random(shape) < 0.05).astype(int)
+    row = on_levels(2, aggregate=None).fit_transform([image])[0]
+    expected = [reference.run_features(image + 1, [step]) for step in ANGLES]
+    assert_allclose(row, np.concatenate(expected))
+
+
 def test_a_run_stops_at_the_mask():
     X = [ROI([[1] * 5], [[1, 1, 0, 1, 1]])]
     runs = on_levels(2, ["long_run_emphasis", "fraction"], aggregate=None)

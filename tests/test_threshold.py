@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import ndimage
 from skimage import data, filters
 
 from sktexture import ROI
@@ -43,6 +44,19 @@ def test_looks_inside_a_mask_and_takes_its_rim_for_the_ground(margin):
     image = np.pad(np.select([disc(5), disc(15)], [100, 140], 0), margin)
     roi = ROI(image, np.pad(disc(15), margin))
     assert_array_equal(find(roi), np.pad(disc(5), margin))
+
+
+@pytest.mark.parametrize("ndim", [2, 3])
+@pytest.mark.parametrize("masked", [False, True])
+def test_the_ground_holds_most_of_the_rim(rng, ndim, masked):
+    for _ in range(50):
+        bright = rng.random(rng.integers(2, 8, ndim)) < 0.5
+        mask = rng.random(bright.shape) < (0.9 if masked else 1)
+        rim = mask & ~ndimage.binary_erosion(mask)
+        lead = np.where(bright, 1, -1)
+        is_ground = (lead[rim].sum() or lead[mask].sum()) > 0
+        roi = ROI(bright * 1.0, mask if masked else None, spacing=(1,) * ndim)
+        assert_array_equal(find(roi, 0.5), mask & (bright != is_ground))
 
 
 def test_cleaning_up():

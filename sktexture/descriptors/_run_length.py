@@ -55,6 +55,8 @@ _SETS = {
     ),
     "ibsi": _COMPUTED[:16],
 }
+# Pixels measured at a time, whose lengths stay in cache.
+_STRETCH = 8192
 
 
 class RunLength(MatrixDescriptor):
@@ -166,31 +168,34 @@ def _describe_runs(
 ) -> None:
     for sample in range(len(images.shapes)):
         padded = pad(images, sample, *WHOLE)
-        body = slice(padded.first, padded.stop)
-        lengths = cleared(scratch, len(padded.levels))
         for matrix in range(len(steps)):
             for step in steps[matrix]:
                 jump = jump_of(padded, step[0], step[1], step[2])
-                _measure_runs(padded, np.uint64(jump), lengths)
-                tally(table, padded.levels[body], lengths[body])
+                _tally_runs(padded, jump, table, scratch)
             n_pixels = padded.n_inside * steps.shape[1]
             drain_features(table, n_pixels, wanted, out[sample, matrix])
 
 
 @kernel
-def _measure_runs(padded: Padded, jump: np.uint64, lengths: Array) -> None:
-    """Write each run's length at its last pixel, and 0 at its others."""
-    levels = padded.levels
-    if jump == 1:  # along a row, only the run's start need be remembered
-        start = padded.first
-        for index in range(padded.first, padded.stop):
-            after = jump + np.uint64(index)
-            ends = levels[after] != levels[index]
-            lengths[index] = after - start if ends else np.uint64(0)
-            start = after if ends else start
-        return
-    for index in range(padded.first, padded.stop):
-        before = index - jump
-        lengths[index] = lengths[before] * (levels[before] == levels[index]) + 1
-    for index in range(padded.first, padded.stop):
-        lengths[index] *= levels[index + jump] != levels[index]
+def _tally_runs(padded: Padded, jump: int, table: SizeTable, scratch: Array) -> None:
+    """Count each run at its last pixel, one stretch of the image at a time."""
+    # How long the runs are so far: at the `jump` pixels before a stretch, and in it.
+    carried, lengths = cleared(scratch, jump), scratch[jump:]
+    stretch, stop = max(_STRETCH, jump), int(padded.stop)
+    for first in range(int(padded.first), stop, stretch):
+        here = padded.levels[first : min(first + stretch, stop)]
+        before, after = padded.levels[first - jump :], padded.levels[first + jump :]
+        if jump == 1:  # along a row, only the run's start need be remembered
+            start = -np.int64(carried[0])
+            for index in range(len(here)):
+                start = start if before[index] == here[index] else index
+                lengths[index] = index - start + 1
+        else:
+            for index in range(len(here)):
+                lengths[index] = scratch[index] * (before[index] == here[index]) + 1
+        last = scratch[len(here) :]
+        for index in range(jump):
+            carried[index] = last[index]
+        for index in range(len(here)):
+            lengths[index] *= after[index] != here[index]
+        tally(table, here, lengths)

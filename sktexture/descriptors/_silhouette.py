@@ -110,12 +110,28 @@ def _find_changes(inside: Array, n_threads: int) -> Array:
     """Return the pixels of a flat mask that differ from the next."""
 
     def search(first: int) -> Array:
-        part = inside[first : first + _PART_PIXELS + 1]
-        changes: Array = (part[1:] != part[:-1]).nonzero()[0]
-        return changes + first
+        return _list_changes(inside[first : first + _PART_PIXELS + 1], first)
 
     firsts = range(0, len(inside), _PART_PIXELS)
     return np.concatenate(list(map_threads(search, firsts, n_threads)))
+
+
+@kernel
+def _list_changes(part: Array, offset: int) -> Array:
+    # Most pixels are like the next, so the marks are skipped eight at a time.
+    words = np.zeros(len(part) // 8 + 1, np.uint64)
+    differs, n_changes = words.view(np.uint8), 0
+    for index in range(len(part) - 1):
+        differs[index] = part[index] != part[index + 1]
+    for word in range(len(words)):
+        n_changes += 8 * (words[word] > 0)
+    changes, n_changes = np.empty(n_changes + 1, np.int64), 0
+    for word in range(len(words)):
+        if words[word]:
+            for index in range(8 * word, 8 * word + 8):
+                changes[np.uint64(n_changes)] = offset + index
+                n_changes += differs[index]
+    return changes[:n_changes]
 
 
 def _without_mask(batch: Batch) -> Array:

@@ -23,6 +23,8 @@ _MOST_VALUES = 1 << 31
 # How many pixels away an interpolation of each order looks; a spline fades to 1e-9.
 _REACH = {0: 1, 1: 1, 3: 16}
 _ROUNDING = 1e-6
+# Values resampled at a time, so that their float copies stay in cache.
+_CHUNK, _FEWEST_LINES = 1 << 16, 32
 
 
 class _Grid(NamedTuple):
@@ -188,15 +190,18 @@ class Resize(ImageTransformer):
         whole = _stays_whole(pixels)
         for band in np.ndindex(pixels.shape[ndim:]):
             old = pixels[(..., *band)]
-            new = old.astype(np.float64)
             if self.order == 1:
-                new = _smooth_and_interpolate(new, grid, sigma)
+                new = _smooth_and_interpolate(old, grid, sigma)
             else:
-                new = ndimage.gaussian_filter(new, sigma, mode="mirror")
-                new = _interpolate(new, grid, self.order, "mirror")
+                smooth = ndimage.gaussian_filter(
+                    old.astype(float), sigma, mode="mirror"
+                )
+                new = _interpolate(smooth, grid, self.order, "mirror")
             new.clip(float(old.min()), float(old.max()), out=new)
-            # Halves round up, whichever side of them the arithmetic fell on.
-            resized[(..., *band)] = np.floor(new + (0.5 + _ROUNDING)) if whole else new
+            if whole:  # Halves round up, whichever side the arithmetic fell on.
+                new += 0.5 + _ROUNDING
+                np.floor(new, out=new)
+            resized[(..., *band)] = new
         return resized
 
 
@@ -244,10 +249,14 @@ def _interpolate(values: Array, grid: _Grid, order: int, mode: str) -> Array:
 def _smooth_and_interpolate(values: Array, grid: _Grid, sigma: Array) -> Array:
     """Do both steps of linear resampling at once, and only at the new pixels."""
     for axis in zip(values.shape, *grid, sigma, strict=True):
-        weights = _axis_weights(*axis)
-        mixed = weights @ values.reshape(len(values), -1)
+        weights, lines = _axis_weights(*axis), values.reshape(len(values), -1)
         # The finished axis goes last, so that all come back to their places.
-        values = mixed.T.reshape(*values.shape[1:], len(mixed))
+        mixed = np.empty((lines.shape[1], weights.shape[0]))
+        n_lines = max(_CHUNK // len(lines), _FEWEST_LINES)
+        for first in range(0, len(mixed), n_lines):
+            part = slice(first, first + n_lines)
+            mixed[part] = (weights @ lines[:, part].astype(np.float64)).T
+        values = mixed.reshape(*values.shape[1:], -1)
     return values
 
 
