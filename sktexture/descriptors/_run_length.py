@@ -1,6 +1,7 @@
 """Grey-level run length features."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -186,7 +187,7 @@ def _tally_runs(padded: Padded, jump: int, table: SizeTable, scratch: Array) -> 
         here = padded.levels[first : min(first + stretch, stop)]
         before, after = padded.levels[first - jump :], padded.levels[first + jump :]
         if jump == 1:  # along a row, only the run's start need be remembered
-            start = -np.int64(carried[0])
+            start: Any = -np.int64(carried[0])
             for index in range(len(here)):
                 start = start if before[index] == here[index] else index
                 lengths[index] = index - start + 1
