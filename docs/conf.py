@@ -9,7 +9,7 @@ copyright = "the sktexture developers"
 release = sktexture.__version__
 
 extensions = ["myst_nb", "numpydoc", "sphinx.ext.autodoc", "sphinx.ext.autosummary"]
-exclude_patterns = ["_build", "_templates", "results"]
+exclude_patterns = ["_build", "_templates"]
 templates_path = ["_templates"]
 default_role = "literal"
 html_theme = "furo"

@@ -44,15 +44,15 @@ class FisherLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     Attributes
     ----------
-    components_ : ndarray of shape (n_components_, n_features_in_)
+    components_ : ndarray of shape (n_components, n_features)
         The axes, in the features' own units: `transform` gives
         ``(X - mean_) @ components_.T``.
-    weights_ : ndarray of shape (n_components_, n_features_in_)
+    weights_ : ndarray of shape (n_components, n_features)
         The axes per within-class standard deviation of each feature. These are free of
         units, so they can be compared between features.
-    explained_variance_ratio_ : ndarray of shape (n_components_,)
+    explained_variance_ratio_ : ndarray of shape (n_components,)
         Each axis's share of the separation between the classes.
-    mean_ : ndarray of shape (n_features_in_,)
+    mean_ : ndarray of shape (n_features,)
         The mean of the class means, weighted by `priors_`.
     classes_, priors_ : ndarray of shape (n_classes,)
         The labels, and their weights.

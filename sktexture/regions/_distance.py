@@ -125,7 +125,7 @@ class RegionDistance(ImageInputMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Images) -> Array:
-        """Return the distances, of shape (n_samples, n_samples_fit_)."""
+        """Return the distances, of shape (n_samples, n_training_samples)."""
         check_is_fitted(self, "vectors_")
         collection = Collection(X)
         table = self._measure(collection, self.n_jobs)
