@@ -4,12 +4,15 @@ import pkgutil
 from pathlib import Path
 
 import pytest
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 
 import sktexture
 from tests.suite import ImageEstimatorChecks
 
-IMAGE_MODULES = ["sktexture.preprocessing", "sktexture.descriptors"]
+IMAGE_MODULES = [
+    f"sktexture.{name}"
+    for name in ("preprocessing", "descriptors", "regions", "pipeline", "maps")
+]
 
 
 def estimators(module_name):
@@ -38,13 +41,14 @@ def test_every_image_estimator_is_in_the_suite(module):
         ):
             importlib.import_module(f"tests.{found.name}")
     checked = {type(suite.estimator) for suite in subclasses(ImageEstimatorChecks)}
-    assert set(estimators(module)) <= checked
+    for cls in estimators(module):
+        assert any(issubclass(one, cls) for one in checked), cls
 
 
 @pytest.mark.parametrize("module", IMAGE_MODULES)
-def test_every_estimator_is_a_documented_transformer(module):
+def test_every_estimator_is_documented(module):
     for cls in estimators(module):
-        assert issubclass(cls, TransformerMixin)
+        assert issubclass(cls, TransformerMixin | ClassifierMixin)
         assert ">>>" in cls.__doc__
         for parameter in inspect.signature(cls).parameters:
             assert parameter in cls.__doc__, f"{cls.__name__} omits {parameter}"

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.patches import Ellipse
 from sklearn.utils import check_scalar
 
@@ -17,7 +16,7 @@ from sktexture._core.params import check_features, check_option
 from sktexture._core.types import Array, Images
 from sktexture.descriptors._shape import Shape
 from sktexture.images._collection import Collection
-from sktexture.images._preview import OUTLINE, View, find_range, middle_slice, view
+from sktexture.images._preview import View, find_range, middle_slice, view
 from sktexture.maps import TextureMap
 from sktexture.plot._base import (
     AS_TEXT,
@@ -29,6 +28,13 @@ from sktexture.plot._base import (
     inches,
     noted,
     short,
+)
+from sktexture.plot._drawing import (
+    add_scale,
+    draw_borders,
+    draw_image,
+    label_pixels,
+    panel_height,
 )
 from sktexture.plot._steps import find, read, run
 from sktexture.regions import EntropySegmenter, Segmentation
@@ -112,7 +118,7 @@ class GalleryDisplay(Display):
             ax.set(xticks=[], yticks=[], frame_on=False, box_aspect=1)
         for row, (name, views) in zip(self.axes_, self.views.items(), strict=True):
             for ax, seen in zip(row, views, strict=False):
-                _show(ax, seen, self.value_range)
+                draw_image(ax, seen, self.value_range)
                 # A frame keeps a white image apart from the page.
                 ax.set(adjustable="datalim", frame_on=True)
                 ax.spines[:].set_color(GREY)
@@ -196,11 +202,11 @@ class TextureMapDisplay(Display):
         return cls(view(plane)._replace(note=note), maps, stride).plot(ax)
 
     def _layout(self) -> tuple[tuple[int, int], tuple[float, float]]:
-        return grid(1 + len(self.maps), 3.2, _panel_height(self.image))
+        return grid(1 + len(self.maps), 3.2, panel_height(self.image))
 
     def _draw(self, *axes: Axes) -> None:
-        _show(axes[0], self.image)
-        _label_pixels(axes[0], noted("Image", self.image.note))
+        draw_image(axes[0], self.image)
+        label_pixels(axes[0], noted("Image", self.image.note))
         for ax, (name, values) in zip(axes[1:], self.maps.items(), strict=False):
             # A value lies at the centre of its window.
             rows, columns = (
@@ -209,7 +215,7 @@ class TextureMapDisplay(Display):
             )
             extent = (*columns, *rows[::-1])
             drawn = ax.imshow(values, "viridis", extent=extent)
-            _add_scale(ax, drawn, self.image, short(name, 36))
+            add_scale(ax, drawn, self.image, short(name, 36))
         for ax in axes[1 + len(self.maps) :]:
             ax.set_axis_off()
 
@@ -269,7 +275,7 @@ class EllipseDisplay(Display):
 
     def _draw(self, *axes: Axes) -> None:
         (ax,), found = axes, self.features
-        outline = _show(ax, self.image, origin=self.origin, spacing=self.spacing)
+        outline = draw_image(ax, self.image, origin=self.origin, spacing=self.spacing)
         centre = np.array([found["centroid_column"], found["centroid_row"]])
         major, minor = found["major_axis"], found["minor_axis"]
         # The orientation is from the vertical, and rows run down the screen.
@@ -296,7 +302,7 @@ class EllipseDisplay(Display):
         handles, names = list(entries.values()), list(entries)
         add_legend(ax, handles, names, loc="upper left", bbox_to_anchor=(1, 1))
         title = noted("Closest ellipse", self.image.note)
-        _label_pixels(ax, title, "pixels" if self.spacing is None else "spacing units")
+        label_pixels(ax, title, "pixels" if self.spacing is None else "spacing units")
 
 
 @dataclass(eq=False, repr=False)
@@ -341,74 +347,22 @@ class RegionsDisplay(Display):
         return cls(view(plane)._replace(note=note), found).plot(ax)
 
     def _layout(self) -> tuple[tuple[int, int], tuple[float, float]]:
-        return grid(3, 3.7, 1.1 * _panel_height(self.image))
+        return grid(3, 3.7, 1.1 * panel_height(self.image))
 
     def _draw(self, *axes: Axes) -> None:
         found, (picture, entropies, scores) = self.segmentation, axes
         edges = found.column_edges - 0.5, found.row_edges - 0.5
-        _show(picture, self.image)
-        _outline(picture, found.tile_labels, *edges, "black", 2)
-        _outline(picture, found.tile_labels, *edges, "white", 1)
+        draw_image(picture, self.image)
+        draw_borders(picture, found.tile_labels, *edges, "black", 2)
+        draw_borders(picture, found.tile_labels, *edges, "white", 1)
         title = f"Regions: {found.n_regions}, at δ = {found.delta:.2g} bits"
-        _label_pixels(picture, noted(title, self.image.note))
+        label_pixels(picture, noted(title, self.image.note))
 
         drawn = entropies.pcolormesh(*edges, found.tile_entropies, cmap="cividis")
         title = f"Entropy of {found.grid_size} × {found.grid_size} tiles (bits)"
-        _add_scale(entropies, drawn, self.image, title)
+        add_scale(entropies, drawn, self.image, title)
         by_tile = np.append(np.nan, found.region_scores)[found.tile_labels]
         by_tile[np.isnan(found.tile_entropies)] = np.nan
         drawn = scores.pcolormesh(*edges, by_tile, cmap="viridis", vmin=0)
-        _outline(scores, found.tile_labels, *edges, "white", 0.5)
-        _add_scale(scores, drawn, self.image, "Mean S-score of each region")
-
-
-def _show(
-    ax: Axes,
-    seen: View,
-    value_range: tuple[float, float] | None = None,
-    origin: Sequence[int] = (0, 0),
-    spacing: Sequence[float] | None = None,
-) -> LineCollection:
-    """Draw an image, in the units of any `spacing`, and return its ROI's outline."""
-    rows, columns = (
-        (np.linspace(0, length, count + 1) + first - 0.5) * step
-        for length, count, first, step in zip(
-            seen.shape, seen.inside.shape, origin, spacing or (1, 1), strict=True
-        )
-    )
-    extent = columns[0], columns[-1], rows[-1], rows[0]
-    aspect = 1 if spacing else seen.aspect
-    ax.imshow(seen.colours(value_range), extent=extent, aspect=aspect)
-    return _outline(ax, seen.inside, columns, rows, OUTLINE, 1.2)
-
-
-def _outline(
-    ax: Axes, labels: Array, columns: Array, rows: Array, ink: str, width: float
-) -> LineCollection:
-    """Draw the borders between unlike cells, given the edges of the cells."""
-    row, column = np.nonzero(labels[:, 1:] != labels[:, :-1])
-    upright = columns[column + 1], rows[row], columns[column + 1], rows[row + 1]
-    row, column = np.nonzero(labels[1:] != labels[:-1])
-    level = columns[column], rows[row + 1], columns[column + 1], rows[row + 1]
-    segments: Any = np.hstack([upright, level]).T.reshape(-1, 2, 2)
-    lines = LineCollection(segments, capstyle="projecting", color=ink, linewidth=width)
-    ax.add_collection(lines, autolim=False)
-    return lines
-
-
-def _label_pixels(ax: Axes, title: str, unit: str = "pixels") -> None:
-    ax.set(xlabel=f"Column ({unit})", ylabel=f"Row ({unit})")
-    ax.set_title(title, fontsize="medium", **AS_TEXT)
-
-
-def _add_scale(ax: Axes, drawn: Any, seen: View, title: str) -> None:
-    """Frame a map as its image is framed, and give it a colour bar."""
-    height, width = seen.shape
-    ax.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5), aspect=seen.aspect)
-    _label_pixels(ax, title)
-    ax.figure.colorbar(drawn, cax=ax.inset_axes((1.03, 0, 0.05, 1)))
-
-
-def _panel_height(seen: View) -> float:
-    height, width = seen.shape
-    return 0.8 + 2.1 * float(np.clip(height * seen.aspect / width, 0.5, 1.5))
+        draw_borders(scores, found.tile_labels, *edges, "white", 0.5)
+        add_scale(scores, drawn, self.image, "Mean S-score of each region")

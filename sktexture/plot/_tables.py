@@ -18,7 +18,7 @@ from sktexture._core.params import check_option
 from sktexture._core.types import Array, Images
 from sktexture.inspection import first_order_sensitivity
 from sktexture.plot._base import AS_TEXT, COLOURS, Display, inches, name_rows, short
-from sktexture.preprocessing._normalizers import _Normalizer
+from sktexture.preprocessing._normalizers import Normalizer
 from sktexture.presets._settings import name_setting
 
 _HEADING_LETTERS = 20
@@ -281,7 +281,7 @@ def _order_parameters(
 
 
 def _name_parameter(parameter: str, settings: dict[str, list[Any]]) -> str:
-    if any(isinstance(value, _Normalizer) for value in settings.get(parameter, [])):
+    if any(isinstance(value, Normalizer) for value in settings.get(parameter, [])):
         return "Normalization"
     return "Distances" if parameter.split("__")[-1] == "distances" else parameter
 

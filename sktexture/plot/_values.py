@@ -30,7 +30,7 @@ from sktexture.plot._base import (
     noted,
 )
 from sktexture.plot._steps import find, first_batch, run
-from sktexture.preprocessing._normalizers import EqualizingNormalizer, _Normalizer
+from sktexture.preprocessing._normalizers import EqualizingNormalizer, Normalizer
 from sktexture.presets._settings import name_setting
 
 _MOST_BARS = 128
@@ -86,7 +86,7 @@ class WindowDisplay(Display):
         ax : Axes, optional
             Where to draw.
         """
-        before, normalizer = find(estimator, _Normalizer, "a normalizer")
+        before, normalizer = find(estimator, Normalizer, "a normalizer")
         normalizer._check_params()
         batch = first_batch(run(before, [image]))
         names = [f"band{at}" for at in range(batch.form.n_bands)]

@@ -29,7 +29,7 @@ class _Band(NamedTuple):
     steps: Array  # each image's grey step if it was dithered, or 0
 
 
-class _Normalizer(ImageTransformer):
+class Normalizer(ImageTransformer):
     """Dithers each band, and maps a window of its values onto [0, 1]."""
 
     _crops = True
@@ -70,7 +70,7 @@ class _Normalizer(ImageTransformer):
         return np.stack(extremes(band.values, band.starts), axis=1)
 
 
-class SigmaNormalizer(_Normalizer):
+class SigmaNormalizer(Normalizer):
     """Map each ROI's mean ± 3 standard deviations onto [0, 1].
 
     Each channel of each image is normalized by its own pixels inside the ROI, so
@@ -124,7 +124,7 @@ class SigmaNormalizer(_Normalizer):
         return sigma_windows(band.values, band.starts, band.lows, float(self.n_sigma))
 
 
-class PercentileNormalizer(_Normalizer):
+class PercentileNormalizer(Normalizer):
     """Map each ROI's 1st to 99th percentile onto [0, 1].
 
     A percentile is the smallest value whose cumulative share reaches it. Where the two
@@ -184,7 +184,7 @@ class PercentileNormalizer(_Normalizer):
         return windows
 
 
-class MinMaxNormalizer(_Normalizer):
+class MinMaxNormalizer(Normalizer):
     """Map each ROI's minimum to 0 and its maximum to 1.
 
     Parameters
@@ -203,7 +203,7 @@ class MinMaxNormalizer(_Normalizer):
     """
 
 
-class EqualizingNormalizer(_Normalizer):
+class EqualizingNormalizer(Normalizer):
     """Map each value to its mid-rank share, so that all levels are equally likely.
 
     Parameters

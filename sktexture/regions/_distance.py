@@ -66,7 +66,7 @@ class RegionDistance(ImageInputMixin, TransformerMixin, BaseEstimator):
         The scaled vector of every training region.
     weights_ : array of shape (n_regions,)
         Each one's weight within its image.
-    starts_ : array of shape (n_samples_fit_ + 1,)
+    starts_ : array of shape (n_training_samples + 1,)
         Image ``i`` has the regions from ``starts_[i]`` up to ``starts_[i + 1]``.
 
     Examples
