@@ -33,6 +33,10 @@ class TestColorSpace(ImageTransformerChecks):
         assert (roi.channel_axis, roi.mask, roi.image.dtype) == (-1, None, np.float32)
         assert_allclose(roi.image, getattr(color, f"rgb2{space}")(picture), 1e-6, 1e-6)
 
+    def test_memory_layouts_agree(self, step, X):
+        # The check stores 8-bit values as uint16, whose depth has to be given.
+        super().test_memory_layouts_agree(step.set_params(white=255), X)
+
     def test_hsv_where_channels_tie(self):
         cube = np.indices((3, 3, 3)).reshape(3, 3, 9).T / 2
         (roi,) = ColorSpace("hsv").fit_transform([cube])
@@ -70,9 +74,13 @@ class TestColorSpace(ImageTransformerChecks):
         expected = step.transform([picture])
         self.assert_same(step.set_params(white=4080).transform([twelve_bit]), expected)
 
-    def test_a_dark_16_bit_image_stays_dark(self, picture):
-        (roi,) = ColorSpace("rgb").transform([picture.astype(np.uint16)])
-        assert_allclose(roi.image, picture / 65535, 1e-6)
+    @pytest.mark.parametrize("gain", [1, 16, 64])
+    def test_the_depth_of_dark_uint16_is_never_guessed(self, picture, gain):
+        dark, bright = picture * np.uint16(gain), picture * np.uint16(257)
+        with pytest.raises(ValueError, match=r"Sample 2: .*white=65535"):
+            ColorSpace("rgb").transform([bright, 0 * bright, dark])
+        (roi,) = ColorSpace("rgb", white=65535).transform([dark])
+        assert_allclose(roi.image, dark / 65535, 1e-6)
 
     def test_three_bands_are_rgb_and_others_are_refused(self, step, picture):
         volume = np.stack([picture.transpose(2, 0, 1)] * 2, axis=1)

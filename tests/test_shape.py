@@ -40,6 +40,11 @@ class SilhouetteChecks(DescriptorChecks):
     def sample(self, rng, shape):
         return np.where(texture(rng, shape) > 128, 200, 20).astype(np.uint8)
 
+    def test_pixels_outside_never_matter(self, step, X, rng):
+        # NaN stands for a mask only in images that are not two-valued.
+        greys = np.stack([texture(rng, image.shape) for image in X])
+        super().test_pixels_outside_never_matter(step, greys, rng)
+
     def test_the_mask_is_the_shape_or_else_the_brighter_pixels(self, step, rng):
         grey = texture(rng, ELL.shape)
         samples = [
@@ -52,6 +57,14 @@ class SilhouetteChecks(DescriptorChecks):
             np.where(ELL[..., None], [250, 250, 0], [0, 0, 200]),
         ]
         self.assert_same(step.fit_transform(samples), step.transform([ELL] * 7))
+
+    @pytest.mark.parametrize("gap", [np.nan, np.inf])
+    def test_a_gap_in_a_two_valued_image_is_not_a_mask(self, step, gap):
+        gapped = ELL * 0.7
+        gapped[0, 0] = gap
+        samples = [gapped, gapped - 3, np.dstack([gapped] * 3), np.where(ELL, 1, gap)]
+        self.assert_same(step.fit_transform(samples), step.transform([ELL] * 4))
+        self.assert_same(step.transform(gapped[None]), step.transform([ELL]))
 
     def test_a_full_mask_is_a_mask_but_a_neighbours_is_not(self, step, X, rng):
         grey, full = texture(rng), np.ones(X.shape[1:], bool)
@@ -298,3 +311,10 @@ def test_bad_parameters(step, message):
 def test_mpeg7_accuracy(data_dir):
     table, labels = mpeg7.describe(data_dir / "mpeg7")
     assert mpeg7.accuracies(table, labels, n_repeats=3).mean() >= 0.95
+
+
+def test_a_gap_does_not_widen_the_disc_of_a_weighted_shape():
+    gapped = ELL * 0.7
+    gapped[0, 0] = np.nan
+    rows = Zernike(weights="intensity").fit_transform([gapped, ELL])
+    assert_allclose(rows[0], rows[1], atol=1e-12)

@@ -56,8 +56,10 @@ class SilhouetteDescriptor(Descriptor):
 
     def _prepare(self, batch: Batch, band: int) -> Batch:
         """Make the shape the ROI of the samples that have no mask."""
-        bare = _without_mask(batch)
-        if not bare.any():
+        bare, patchy = _without_mask(batch)
+        if np.count_nonzero(patchy):
+            batch = self._drop_ground(batch, patchy)
+        if not np.count_nonzero(bare):
             return batch
         inside = np.empty(len(batch.values), bool)
         if batch.inside is not None:
@@ -79,6 +81,18 @@ class SilhouetteDescriptor(Descriptor):
                 "its shape. Put sktexture.preprocessing.Threshold() before it to "
                 "find the object, or pass ROI(image, mask).",
             )
+        return batch._replace(inside=read_only(inside))
+
+    def _drop_ground(self, batch: Batch, patchy: Array) -> Batch:
+        """Let NaN stand for a mask only where the rest is not a two-valued image."""
+        grey = luminance(batch) if batch.form.colour == "rgb" else batch
+        if grey.form.n_bands > 1:
+            return batch
+        values, inside = grey.pixels(), batch.inside
+        grounds = _darker_of_two(values, batch.starts, patchy)
+        if self.weights == "intensity":
+            grounds *= 0  # only zeros are left out; NaN stays NaN
+        inside = inside & (values != grounds.repeat(batch.sizes))
         return batch._replace(inside=read_only(inside))
 
     def _describe_batch(self, batch: Batch) -> Array:
@@ -134,15 +148,33 @@ def _list_changes(part: Array, offset: int) -> Array:
     return changes[:n_changes]
 
 
-def _without_mask(batch: Batch) -> Array:
-    """Mark the samples that were given no mask, and have no NaN to stand for one."""
+def _without_mask(batch: Batch) -> tuple[Array, Array]:
+    """Mark the samples that were given no mask: those without NaN, and those with."""
+    nobody = np.zeros(batch.n_samples, bool)
     if batch.inside is None:
-        return np.ones(batch.n_samples, bool)
+        return ~nobody, nobody
     unmasked = [source.mask is None for source in batch.sources or ()] or [True]
     if not any(unmasked):
-        return np.zeros(batch.n_samples, bool)
-    bare: Array = np.logical_and.reduceat(batch.inside, batch.starts[:-1]) & unmasked
-    return bare
+        return nobody, nobody
+    complete = np.logical_and.reduceat(batch.inside, batch.starts[:-1])
+    return complete & unmasked, ~complete & unmasked
+
+
+@kernel
+def _darker_of_two(values: Array, starts: Array, chosen: Array) -> Array:
+    """Return the darker value of each chosen image with two finite ones, else NaN."""
+    darks = np.full(len(chosen), np.nan)
+    for sample in range(len(chosen)):
+        dark, bright, n_values = np.inf, -np.inf, 0
+        for value in values[starts[sample] : starts[sample + 1]]:
+            if n_values > 2 or not chosen[sample]:
+                break
+            if np.isfinite(value) and value != dark and value != bright:
+                dark, bright = min(dark, value), max(bright, value)
+                n_values += 1
+        if n_values == 2:
+            darks[sample] = dark
+    return darks
 
 
 @kernel

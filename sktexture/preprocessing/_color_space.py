@@ -14,6 +14,8 @@ __all__ = ["ColorSpace"]
 
 # How far filters and interpolation may have pushed floats past black or white.
 _OVERSHOOT = 0.25
+# Cameras keep 8, 10, 12 or 14 bits in uint16; only values beyond those show the depth.
+_FOURTEEN_BITS = 2**14
 
 
 class ColorSpace(ImageTransformer):
@@ -32,8 +34,9 @@ default="hsv"
         and yellow against blue, each from 0 to 1. "rgb" gives fractions of white.
     white : "auto" or float, default="auto"
         The value of a channel at full strength, such as 4095 for 12-bit images. "auto"
-        is 65535 for uint16, 1 for bool and for floats that are fractions, and otherwise
-        255. It refuses values that fit none of these.
+        is 1 for bool and for floats that are fractions, 65535 for uint16 that needs
+        more than 14 bits, and otherwise 255. It refuses values that fit none of these,
+        and darker uint16, which could be of any depth.
     n_jobs : int, optional
         The number of threads; -1 for every core.
 
@@ -88,9 +91,12 @@ def _find_white(batch: Batch) -> float | Array:
     dtype = batch.values.dtype
     if dtype.kind == "b":
         return 1
-    if dtype in (np.uint8, np.uint16):
-        return np.iinfo(dtype).max
-    lows, highs = extremes(batch.floats(), batch.starts * batch.form.n_bands)
+    if dtype == np.uint8:
+        return 255
+    lows, highs = extremes(batch.numbers(), batch.starts * batch.form.n_bands)
+    if dtype == np.uint16:
+        _check_sixteen_bits(batch, highs)
+        return 65535
     slack = _OVERSHOOT if dtype.kind == "f" else 0
     whites = np.where((dtype.kind == "f") & (highs <= 1 + slack), 1.0, 255.0)
     unknown = (lows < -slack * whites) | (highs > (1 + slack) * whites)
@@ -103,3 +109,16 @@ def _find_white(batch: Batch) -> float | Array:
             "white=4095, or put a MinMaxNormalizer first.",
         )
     return float(whites[0]) if np.ptp(whites) == 0 else whites.repeat(batch.sizes)
+
+
+def _check_sixteen_bits(batch: Batch, highs: Array) -> None:
+    """Refuse to guess: a guess for each image would put dark ones on another scale."""
+    unknown = (highs > 0) & (highs < _FOURTEEN_BITS)
+    if unknown.any():
+        sample = int(np.argmax(unknown))
+        raise batch.error(
+            sample,
+            f"it is uint16 with values up to {highs[sample]:g}, so it may be a dark "
+            "16-bit image or a bright one of fewer bits. Pass the value of white: "
+            "white=65535 for 16 bits, white=4095 for 12, or white=255 for 8.",
+        )
