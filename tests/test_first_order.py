@@ -120,6 +120,11 @@ def test_slices_are_pooled_or_averaged(rng, step):
         assert_allclose(row, expected.mean(axis=0))
 
 
+@quiet
+def test_an_empty_roi_on_several_threads():
+    assert np.isnan(FirstOrder(n_jobs=2).fit_transform([np.full((3, 3), np.nan)])).all()
+
+
 def test_a_constant_fraction_has_no_spread():
     row = FirstOrder("moments").fit_transform([np.full((7, 13), 0.1)])[0]
     assert row.tolist() == [0.1, 0, 0, 0]

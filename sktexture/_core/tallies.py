@@ -1,6 +1,7 @@
 """How often each whole number occurs in each ROI."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -28,13 +29,19 @@ def map_parts(
 ) -> Iterable[Result]:
     """Call `action` with each part of a batch's pixels, and the `starts` within it."""
     n_pixels = int(starts[-1])
-    if n_parts <= 1:
+    if min(n_parts, n_pixels) <= 1:
         return [action(slice(0, n_pixels), starts)]
 
-    def act(part: slice) -> Result:
-        return action(part, np.maximum(np.minimum(starts, part.stop) - part.start, 0))
+    parts = split_evenly(n_pixels, n_parts)
+    firsts, stops = np.array([(part.start, part.stop) for part in parts]).T[:, :, None]
+    own_starts = starts.clip(firsts, stops) - firsts
 
-    return map_threads(act, split_evenly(n_pixels, n_parts), n_threads)
+    def act(share: slice) -> list[Result]:
+        return list(map(action, parts[share], own_starts[share]))
+
+    # One task for each thread, as a part takes less time than handing it over.
+    shares = map_threads(act, split_evenly(len(parts), n_threads), n_threads)
+    return chain.from_iterable(shares)
 
 
 def count_values(

@@ -36,7 +36,8 @@ _OF_THE_EXTREMES = ("minimum", "maximum", "range")
 _RISING = sorted(SHARES, key=SHARES.__getitem__)
 _RANKS = np.array([SHARES[name] for name in _RISING]), columns(*_RISING)
 # A large image is measured in parts, which stay in cache from one pass to the next.
-_PART_PIXELS = 1 << 17
+# With smaller ones, threads would spend their time waiting for the GIL.
+_PART_PIXELS = 1 << 20
 
 
 def describe_values(batch: Batch, names: Sequence[str]) -> Array:
@@ -94,7 +95,9 @@ def moments_of(
         measure_moments(own, weights, own_starts, records)
         return records
 
-    n_parts = int(starts[-1]) // _PART_PIXELS // n_samples
+    n_parts = n_threads * max(
+        1, int(starts[-1]) // (_PART_PIXELS * n_samples * n_threads)
+    )
     records, *others = map_parts(measure, starts, n_parts, n_threads)
     for other in others:
         pool_moments(records, other)

@@ -19,7 +19,7 @@ _SUBBANDS = ("ll", "hl", "lh", "hh")
 _MOST_AUTO_SCALES = 5
 _MOST_SCALES = 16
 # A large image goes in strips of whole blocks, whose means stay in cache.
-_STRIP_PIXELS = 1 << 19
+_STRIP_PIXELS = 1 << 21
 
 
 class HaarWavelet(Descriptor):

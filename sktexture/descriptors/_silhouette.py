@@ -6,7 +6,6 @@ import numpy as np
 
 from sktexture._core.jit import kernel, summing_kernel
 from sktexture._core.params import check_option
-from sktexture._core.threads import map_threads
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
 from sktexture.images._batch import Batch, read_only
@@ -98,7 +97,7 @@ class SilhouetteDescriptor(Descriptor):
     def _describe_batch(self, batch: Batch) -> Array:
         inside = batch.inside
         assert inside is not None
-        changes = _find_changes(inside, batch.n_threads)
+        changes = _find_changes(inside)
         runs, firsts = _cut_runs(changes, inside[0], batch.starts, batch.shapes)
         spacings = np.ones((batch.n_samples, 2))
         for sample, source in enumerate(batch.sources or ()):
@@ -120,14 +119,13 @@ class SilhouetteDescriptor(Descriptor):
         raise NotImplementedError
 
 
-def _find_changes(inside: Array, n_threads: int) -> Array:
+def _find_changes(inside: Array) -> Array:
     """Return the pixels of a flat mask that differ from the next."""
-
-    def search(first: int) -> Array:
-        return _list_changes(inside[first : first + _PART_PIXELS + 1], first)
-
-    firsts = range(0, len(inside), _PART_PIXELS)
-    return np.concatenate(list(map_threads(search, firsts, n_threads)))
+    changes = [
+        _list_changes(inside[first : first + _PART_PIXELS + 1], first)
+        for first in range(0, len(inside), _PART_PIXELS)
+    ]
+    return np.concatenate(changes)
 
 
 @kernel
