@@ -1,13 +1,11 @@
 """The exact selector."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
-from tqdm import tqdm
-
+from sktexture._core.progress import progress_bar
 from sktexture._core.types import Array
 from sktexture.feature_selection._base import SubsetSelector, make_criterion
 from sktexture.feature_selection._budget import BudgetedSearch
@@ -83,7 +81,15 @@ class BranchAndBoundSelector(SubsetSelector):
         criterion = make_criterion(self.criterion, table, y, must_rise=True)
         required = self._check_include(self.include)
         size = self._check_size(len(required))
-        with _progress(self.verbose, max_nodes) as report:
+        total = max_nodes if max_nodes < sys.maxsize else None
+        with progress_bar(
+            self.verbose, total=total, desc="Selecting", unit="node", unit_scale=True
+        ) as bar:
+
+            def report(n_nodes: int, best: Subset) -> None:
+                bar.set_postfix({"best": f"{best.value:.6g}"}, refresh=False)
+                bar.update(n_nodes - bar.n)
+
             search = BudgetedSearch(criterion, size, required, report)
             bound = search.run(max_nodes)
             report(search.n_nodes, search.best)
@@ -102,19 +108,3 @@ def _check_max_nodes(max_nodes: Any) -> int:
             f"max_nodes must be at least 1, or None for no limit; got {max_nodes!r}."
         )
     return int(min(float(max_nodes), sys.maxsize))
-
-
-@contextmanager
-def _progress(verbose: bool, total: int) -> Iterator[Callable[[int, Subset], None]]:
-    """Yield a function that shows the nodes used and the best subset's value."""
-    if not verbose:
-        yield lambda n_nodes, best: None
-        return
-    known_total = total if total < sys.maxsize else None
-    with tqdm(total=known_total, desc="Selecting", unit="node", unit_scale=True) as bar:
-
-        def report(n_nodes: int, best: Subset) -> None:
-            bar.set_postfix(best=f"{best.value:.6g}", refresh=False)
-            bar.update(n_nodes - bar.n)
-
-        yield report

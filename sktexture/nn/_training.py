@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim.lr_scheduler import ReduceLROnPlateau
-from tqdm.auto import trange
 
+from sktexture._core.progress import progress_bar
 from sktexture._core.types import Array
 from sktexture.nn._head import BATCH_NORMS
 
@@ -52,14 +52,15 @@ class Trainer:
         """
         best_loss, best_epoch, best_weights = math.inf, 0, None
         schedule = ReduceLROnPlateau(self.optimizer, factor=0.5, patience=2)
-        with trange(max_epochs, unit="epoch", disable=not verbose) as epochs:
-            for epoch in epochs:
+        with progress_bar(verbose, total=max_epochs, unit="epoch") as bar:
+            for epoch in range(max_epochs):
                 losses = {"loss": self._train_epoch(training)}
                 self.training_losses.append(losses["loss"])
                 if len(validation):
                     losses["validation"] = self._evaluate(validation)
                     self.validation_losses.append(losses["validation"])
-                epochs.set_postfix(losses, refresh=False)
+                bar.set_postfix(losses, refresh=False)
+                bar.update()
                 loss = losses.get("validation", losses["loss"])
                 if not math.isfinite(loss):
                     raise ValueError(

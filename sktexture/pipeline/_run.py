@@ -1,8 +1,6 @@
 """One call's pass over the samples: fetch what is cached, and compute the rest."""
 
-import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import closing
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,6 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
+from sktexture._core.progress import progress_bar
 from sktexture._core.threads import split_evenly
 from sktexture._core.types import Array, FilePath, Images
 from sktexture.images._batch import Batch
@@ -86,7 +85,9 @@ class Run:
         active = np.flatnonzero(missing.any(axis=1)).tolist()
         work = [(jobs[which].chain, jobs[which].function) for which in active]
 
-        with closing(_progress_bar(len(todo), task, self.verbose)) as bar:
+        with progress_bar(
+            self.verbose, total=len(todo), desc=task, unit="image"
+        ) as bar:
             for block, tables in self._compute(todo, work, bar.update):
                 for which, table in zip(active, tables, strict=True):
                     jobs[which].out[block] = table
@@ -178,17 +179,3 @@ def _on_cluster() -> bool:
     backend, _ = get_active_backend()
     built_in = type(backend).__module__ == "joblib._parallel_backends"
     return not built_in and not backend.nesting_level
-
-
-class _NoBar:
-    def update(self, n_done: int) -> None: ...
-    def close(self) -> None: ...
-
-
-def _progress_bar(total: int, task: str, shown: bool) -> Any:
-    if not shown:
-        return _NoBar()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a notebook without widgets gets a text bar
-        from tqdm.auto import tqdm
-    return tqdm(total=total, desc=task, unit="image")
