@@ -111,6 +111,17 @@ def test_another_scale_is_refused_but_a_brighter_image_is_not(rng):
     assert np.isfinite(SoftHistogram().fit([dark]).transform([dark + 100])).all()
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.float64])
+def test_values_beyond_an_automatic_range_count_as_its_ends(rng, dtype):
+    image = rng.integers(64, 200, (20, 20))
+    step = SoftHistogram().fit([image.astype(dtype)])
+    X = np.array([image // 4, image // 8 + 225, 0 * image, image - 60], dtype)
+    bins = step.centers_[0], step.widths_[0]
+    expected = [soft_histogram(one.clip(image.min(), image.max()), *bins) for one in X]
+    assert_allclose(step.transform(X), expected, atol=1e-6)
+    assert_allclose(step.transform(X).sum(axis=1), 1, atol=1e-4)
+
+
 @pytest.mark.parametrize(
     "wrong",
     [

@@ -43,7 +43,8 @@ class SoftHistogram(LevelDescriptor):
     n_bins : int, default=16
         The number of bins in each band, from 2 to 4096.
     value_range : "auto" or (low, high), default="auto"
-        Where the first and last bins start. "auto" takes the training extremes.
+        Where the first and last bins start. "auto" takes the training extremes, and
+        counts later values beyond them as those extremes.
     grid : int or sequence of int, default=1
         The number of cells along each axis of the ROI's bounding box. Each cell has a
         histogram of its own, which is NaN if none of the ROI lies in it.
@@ -215,15 +216,18 @@ class SoftHistogram(LevelDescriptor):
         """Return each bin's responses, summed from each start to the next."""
         centers, widths = self.centers_[band], self.widths_[band]
         sum_to_one = bool(self.normalize_bins)
+        low, high = self.value_range_[band].tolist()
+        # Values that training never saw would otherwise fall into no bin at all.
+        limits = (low, high) if self._learns_range() else (-np.inf, np.inf)
         if values.dtype == np.uint8:
-            table = response_table(np.arange(256.0), centers, widths, sum_to_one)
+            each_byte = np.arange(256.0).clip(*limits)
+            table = response_table(each_byte, centers, widths, sum_to_one)
             return sum_table(values, starts, table[:-1])
         real = exact_float(values.dtype)
-        low, high = self.value_range_[band].tolist()
         centers = ((centers - low) / (high - low)).astype(real)
         widths = (widths * (high - low)).astype(real)
         return sum_responses(
-            values, starts, low, high - low, centers, widths, sum_to_one
+            values, starts, limits, low, high - low, centers, widths, sum_to_one
         )
 
 

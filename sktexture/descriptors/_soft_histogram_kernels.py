@@ -67,6 +67,7 @@ def _cut(box: Array, grid: Array, axis: int, part: int) -> tuple[int, int]:
 def sum_responses(
     values: Array,
     starts: Array,
+    limits: tuple[float, float],
     origin: float,
     unit: float,
     centers: Array,
@@ -75,17 +76,21 @@ def sum_responses(
 ) -> Array:
     """Return each cell's summed responses to bins on the scale (x - origin) / unit.
 
-    That scale lets float32 bins serve values that are far from 0.
+    That scale lets float32 bins serve values that are far from 0. A value beyond the
+    `limits` counts as the nearer of them.
     """
     sums = np.zeros((len(starts) - 1, len(centers)))
     scaled = np.empty(SPAN, centers.dtype)
     responses = np.empty((len(centers) + 1, SPAN), centers.dtype)
-    scale = 1 / unit
+    scale, (least, most) = 1 / unit, limits
     for cell in range(len(sums)):
         for first in range(starts[cell], starts[cell + 1], SPAN):
             span = values[first : min(first + SPAN, starts[cell + 1])]
             for index in range(len(span)):
-                scaled[index] = (span[index] - origin) * scale
+                value = np.float64(span[index])
+                value = value if value > least else least
+                value = value if value < most else most
+                scaled[index] = (value - origin) * scale
             respond(scaled[: len(span)], centers, widths, sum_to_one, responses)
             for bin_ in range(len(centers)):
                 total = 0.0
