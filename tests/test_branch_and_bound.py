@@ -1,6 +1,7 @@
 import _thread
 import signal
 import threading
+import tracemalloc
 from itertools import combinations
 
 import numpy as np
@@ -62,7 +63,7 @@ def assert_optimal(selector, criterion, size, include=()):
 def poor_start(monkeypatch):
     """Start from the last columns, so that the tree has to find the best itself."""
 
-    def last_columns(criterion, size, required):
+    def last_columns(criterion, size, required, may_step=None):
         others = [f for f in range(criterion.n_features) if f not in required]
         subset = tuple(sorted([*required, *others[::-1]][:size]))
         return {size: _budget.Subset(subset, criterion.value(subset))}
@@ -244,6 +245,39 @@ def test_function_with_many_ties(rng, max_nodes):
         selector = BranchAndBoundSelector(4, coverage, max_nodes).fit(X, y)
         assert selector.score_ <= best <= selector.upper_bound_
         assert selector.is_optimal_ or max_nodes
+
+
+@pytest.mark.parametrize("include", [None, [3, 5]])
+@pytest.mark.parametrize("max_nodes", [1, 4100, 8000, 9000, 20_000, 35_000, 200_000])
+def test_every_call_of_a_function_is_charged(rng, max_nodes, include):
+    X, y = make_table(rng, "plain", 40, 3)
+    calls = []
+    selector = BranchAndBoundSelector(
+        8, lambda X, y: calls.append(1) or wilks(X, y), max_nodes, include=include
+    ).fit(X, y)
+    assert 100 * len(calls) <= selector.n_nodes_ <= max(max_nodes, 100 * (40 + 1))
+    assert selector.support_.sum() == 8
+    assert selector.support_[include or []].all()
+    assert selector.score_ == wilks(X[:, selector.support_], y)
+
+
+def test_a_start_that_is_cut_short_keeps_the_best_single_columns(rng):
+    X, y = rng.random((20, 30)), np.arange(20) % 2
+    selector = BranchAndBoundSelector(5, lambda X, y: X.sum(), 1).fit(X, y)
+    assert selected(selector) == sorted(X.sum(axis=0).argsort()[-5:])
+    assert (selector.is_optimal_, selector.upper_bound_) == (False, np.inf)
+
+
+def test_a_tree_that_the_budget_cannot_pay_for_takes_no_memory(rng):
+    y = np.arange(1400) % 70
+    X = rng.normal(size=(1400, 60)) + 0.3 * rng.normal(size=(70, 60))[y]
+    BranchAndBoundSelector(3).fit(*WINE)  # compiles
+    tracemalloc.start()
+    selector = BranchAndBoundSelector(5, "bhattacharyya", 100_000).fit(X, y)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 72e6  # what the covariances of all pairs of classes alone would take
+    assert (selector.is_optimal_, selector.upper_bound_) == (False, np.inf)
 
 
 def test_function_is_spared_most_subsets():

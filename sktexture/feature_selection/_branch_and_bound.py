@@ -32,7 +32,9 @@ class BranchAndBoundSelector(SubsetSelector):
     max_nodes : int or None, default=20_000_000
         The budget: a few seconds by default, and unlimited if None. It counts work and
         not time, so results repeat. A node counts as several if the table is wide or
-        has many classes, and a call of a function counts as 100.
+        has many classes, and a call of a function counts as 100. The floating start is
+        free with a built-in criterion. With a function it is charged and may be cut
+        short, but it always gets one call for each column, and one more.
     include : list of int or str, or None, default=None
         Columns that the subset must have. They count towards its size.
     verbose : bool, default=False
@@ -46,9 +48,11 @@ class BranchAndBoundSelector(SubsetSelector):
     is_optimal_ : bool
         Whether it is proved that no subset of this size is better, but for rounding.
     upper_bound_ : float
-        No subset of this size scores more. It is `score_` if that is optimal.
+        No subset of this size scores more. It is `score_` if that is optimal, and may
+        be infinite if the budget could not pay for setting up the whole search.
     n_nodes_ : int
-        How much of the budget was used.
+        How much of the budget was used. It passes `max_nodes` only if that cannot pay
+        for those first calls of a function.
     support_ : ndarray of shape (n_features_in_,)
         Whether each feature is selected.
 
@@ -90,8 +94,8 @@ class BranchAndBoundSelector(SubsetSelector):
                 bar.set_postfix({"best": f"{best.value:.6g}"}, refresh=False)
                 bar.update(n_nodes - bar.n)
 
-            search = BudgetedSearch(criterion, size, required, report)
-            bound = search.run(max_nodes)
+            search = BudgetedSearch(criterion, size, required, max_nodes, report)
+            bound = search.run()
             report(search.n_nodes, search.best)
         self.score_ = criterion.value(search.best.features)
         self.is_optimal_ = not is_above(bound, search.best.value)

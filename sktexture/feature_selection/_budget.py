@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sktexture.feature_selection._custom import CustomCriterion
 from sktexture.feature_selection._floating import search_sequentially
 from sktexture.feature_selection._protocol import (
     Criterion,
@@ -31,7 +32,8 @@ class BudgetedSearch:
     the whole tree. If not, exact searches of ever longer shortlists take turns with
     climbs from random starts. They improve the answer, which also sharpens the pruning.
     The whole tree gets the rest of the budget, unless a shortlist of half the features
-    has already shown it to be out of reach.
+    has already shown it to be out of reach. A tree is set up only at a stage that can
+    pay for that.
     """
 
     def __init__(
@@ -39,37 +41,63 @@ class BudgetedSearch:
         criterion: Criterion,
         size: int,
         required: tuple[int, ...],
+        max_nodes: int,
         report: Callable[[int, Subset], object],
     ) -> None:
         self.criterion, self.size, self.required = criterion, size, required
-        self.report = report
-        self.best = search_sequentially(criterion, size, required)[size]
-        self.places, self.n_nodes = size - len(required), 0
-        self.toggle_cost = criterion.toggle_cost(size)
+        self.max_nodes, self.report = max_nodes, report
+        self.places, self.toggle_cost = (
+            size - len(required),
+            criterion.toggle_cost(size),
+        )
+        self.best, self.n_nodes = self._start()
         self.random = np.random.default_rng(0)
         # Constant columns tie with each other, and are never worth a place.
         candidates = set(np.flatnonzero(criterion.matters).tolist())
         self.optional = sorted((candidates | set(self.best.features)) - set(required))
 
-    def run(self, max_nodes: int) -> float:
+    def run(self) -> float:
         """Improve `best`, and return a bound on the subsets that were not ruled out."""
         if self.places <= 1 or self.places == len(self.optional):
             return -np.inf  # the floating search has tried every subset
         if not is_above(self.criterion.ceiling, self.best.value):
             return -np.inf
-        whole = self._plant(self.optional)
-        if not self._explore(whole, int(max_nodes * FIRST_TRY)):
-            limit = self.n_nodes + int(max_nodes * SHORTLISTS)
-            if not self._search_shortlists(limit):
-                # Under a small budget, that failure says little about the whole tree.
-                max_nodes = min(max_nodes, self.n_nodes + LAST_TRY)
-            self._explore(whole, max_nodes)
+        limit = self._limit(self.max_nodes * FIRST_TRY)
+        whole = self._plant(self.optional, limit)
+        if not self._explore(whole, limit):
+            in_reach = self._search_shortlists(self._limit(self.max_nodes * SHORTLISTS))
+            # Under a small budget, a failure there says little about the whole tree.
+            limit = self.max_nodes if in_reach else self._limit(LAST_TRY)
+            whole = whole or self._plant(self.optional, limit)
+            self._explore(whole, limit)
         bounds = [np.inf] if whole is None else whole.open_bounds()
         return min(max(bounds, default=-np.inf), self.criterion.ceiling)
 
-    def _plant(self, optional: list[int]) -> Tree | None:
+    def _start(self) -> tuple[Subset, int]:
+        """Return the floating search's answer, and what a function's calls cost."""
+        criterion, size, required = self.criterion, self.size, self.required
+        if not isinstance(criterion, CustomCriterion):
+            return search_sequentially(criterion, size, required)[size], 0
+        # Each step leaves enough for a last one that fills the remaining places.
+        limit = self.max_nodes - 2 * self.toggle_cost
+        found = search_sequentially(
+            criterion, size, required, may_step=lambda: criterion.spent <= limit
+        )
+        return found[size], criterion.spent
+
+    def _limit(self, n_more: float) -> int:
+        """Return where a stage of so many nodes ends, within the budget."""
+        return min(self.n_nodes + int(n_more), self.max_nodes)
+
+    def _plant(self, optional: list[int], limit: int) -> Tree | None:
+        """Set up a search, unless that would pass the limit or take too much room."""
         features = [*self.required, *optional]
-        return self.criterion.tree(features, self.size, len(self.required))
+        cost = self.criterion.tree_cost(len(features))
+        if self.n_nodes + cost > limit:
+            return None
+        tree = self.criterion.tree(features, self.size, len(self.required))
+        self.n_nodes += 0 if tree is None else cost
+        return tree
 
     def _explore(self, tree: Tree | None, limit: int) -> bool:
         """Search until `n_nodes` would pass the limit; tell if the tree is done."""
@@ -93,7 +121,7 @@ class BudgetedSearch:
             if not self._spend(len(members) * self.toggle_cost, limit):
                 return False
             rivals = self._rank_rivals(members)[:n_rivals]
-            if not self._explore(self._plant(members + rivals), limit):
+            if not self._explore(self._plant(members + rivals, limit), limit):
                 return False
             # A shortlist sees only what is near the best subset, so as much work again
             # goes into looking elsewhere.

@@ -31,12 +31,14 @@ class CustomCriterion:
         self._known: dict[tuple[int, ...], float] = {}
         self._ranked: list[Subset] = []  # the same, from the highest value down
         self._largest = 0.0
+        self.spent = 0  # the nodes that all calls so far have cost
 
     def measure(self, subset: Sequence[int]) -> Subset:
         """Call the function, unless the subset's value is known."""
         features = tuple(sorted(subset))
         if features in self._known:
             return Subset(features, self._known[features])
+        self.spent += CALL_COST
         result = self.function(self.table.take(features, axis=1), self.y)
         number = np.asarray(result)
         if number.size != 1 or number.dtype.kind not in "biuf" or ~np.isfinite(number):
@@ -97,6 +99,10 @@ class CustomCriterion:
         """Return what it costs, in nodes, to toggle all features of such a subset."""
         return CALL_COST * self.n_features
 
+    def tree_cost(self, width: int) -> int:
+        """Return what it costs, in nodes, to set up a search of so many features."""
+        return CALL_COST * (width + 1)
+
     def tree(
         self, features: Sequence[int], size: int, n_required: int
     ) -> "PredictingTree":
@@ -127,6 +133,7 @@ class PredictingTree:
         self.criterion, self.size = criterion, size
         kept, free = list(features[:n_required]), list(features[n_required:])
         root = criterion.measure(features)
+        criterion.remember(root)
         losses = root.value - criterion.toggled(root.features, free)
         self.mean_loss = dict(zip(free, losses.tolist(), strict=True))
         self.n_losses = dict.fromkeys(free, 1)

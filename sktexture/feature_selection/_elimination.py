@@ -67,12 +67,14 @@ def start_elimination(
     return state
 
 
-def count_step_cost(state: Elimination, weights: Weights, n_earlier: int) -> int:
+def count_step_cost(
+    n_covariances: int, offsets: Array, weights: Weights, width: int, n_earlier: int
+) -> int:
     """Return how many nodes a step counts as, so that a node is about equal work."""
-    _, n_terms, n_offsets, width = state.offsets.shape
+    n_terms, n_offsets, _ = offsets.shape
     per_term = 2 * n_offsets + 12 * (bool(weights.log_weight) + weights.saturates)
-    per_block = len(state.rows) * (n_earlier + 4) + n_terms * per_term
-    return max(1, int(per_block * width) // 2400)
+    per_block = n_covariances * (n_earlier + 4) + n_terms * per_term
+    return max(1, int(per_block * pad(width)) // 2400)
 
 
 @lane_kernel

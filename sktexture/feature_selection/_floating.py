@@ -100,15 +100,23 @@ def search_sequentially(
     *,
     forward: bool = True,
     floating: bool = True,
+    may_step: Callable[[], bool] = lambda: True,
 ) -> dict[int, Subset]:
-    """Return the best subset found of each size, from the start's to `size`."""
+    """Return the best subset found of each size, from the start's to `size`.
+
+    Once `may_step` says no, one last step moves all the features that are still due.
+    """
     everything = range(criterion.n_features)
     optional = set(everything) - set(required)
 
-    def step(subset: tuple[int, ...], adding: bool) -> Subset:
+    def step(subset: tuple[int, ...], adding: bool, count: int = 1) -> Subset:
         members = set(subset)
         choices = sorted(optional - members if adding else optional & members)
         values = criterion.toggled(subset, choices)
+        if count > 1:
+            members ^= {choices[at] for at in (-values).argsort(kind="stable")[:count]}
+            features = tuple(sorted(members))
+            return Subset(features, criterion.value(features))
         choice = first_best(values)
         return Subset(tuple(sorted(members ^ {choices[choice]})), float(values[choice]))
 
@@ -124,11 +132,11 @@ def search_sequentially(
     if start:
         record(Subset(start, criterion.value(start)))
     while len(current) != size:
-        ahead = step(current, forward)
+        ahead = step(current, forward, 1 if may_step() else abs(size - len(current)))
         record(ahead)
         current = found[len(ahead.features)].features
         # The first step tried every subset of its size, so none can be better.
-        while floating and abs(len(current) - len(start)) > 2:
+        while floating and abs(len(current) - len(start)) > 2 and may_step():
             behind = step(current, not forward)
             if not record(behind):
                 break

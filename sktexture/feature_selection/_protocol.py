@@ -44,6 +44,9 @@ class Criterion(Protocol):
     def toggle_cost(self, size: int) -> int:
         """Return what it costs, in nodes, to toggle all features of such a subset."""
 
+    def tree_cost(self, width: int) -> int:
+        """Return what it costs, in nodes, to set up a search of so many features."""
+
     def tree(self, features: Sequence[int], size: int, n_required: int) -> Tree | None:
         """Return a search of these features, or None if they are too many to hold.
 

@@ -19,6 +19,8 @@ from sktexture.feature_selection._tree import EliminationTree
 # inverting them takes at most this many operations.
 MOST_NUMBERS = 2**24
 MOST_OPERATIONS = 2**31
+# So much of a tree's set-up is free, so that any budget gives a bound on a small table.
+FREE_NODES = 100_000
 
 
 class Separability:
@@ -47,8 +49,11 @@ class Separability:
 
     def toggle_cost(self, size: int) -> int:
         """Return what it costs, in nodes, to toggle all features of such a subset."""
-        step_cost = count_step_cost(self._start([]), self.weights, size)
-        return 300 + 4 * size * step_cost
+        return 300 + self._elimination_cost(size, self.n_features)
+
+    def tree_cost(self, width: int) -> int:
+        """Return what it costs, in nodes, to set up a search of so many features."""
+        return max(0, self._elimination_cost(width, width) - FREE_NODES)
 
     def tree(
         self, features: Sequence[int], size: int, n_required: int
@@ -61,10 +66,14 @@ class Separability:
             or n_entries * len(features) > MOST_OPERATIONS
         ):
             return None
-        covariances = self._covariance_rows(features).take(features, axis=2)
+        covariances = self._covariance_rows(features, square=True)
         return EliminationTree(
             features, covariances, offsets, self.weights, size, n_required
         )
+
+    def _elimination_cost(self, n_steps: int, width: int) -> int:
+        formula = len(self.mixing), self.offsets, self.weights
+        return 4 * n_steps * count_step_cost(*formula, width, n_steps)
 
     def _evaluate(self, subset: tuple[int, ...]) -> tuple[float, Array]:
         """Return a subset's value, and that with each feature toggled."""
@@ -80,14 +89,16 @@ class Separability:
         rows, size = self._covariance_rows(subset), len(subset)
         return start_elimination(rows, self._variances, self.offsets, size, 1, size)
 
-    def _covariance_rows(self, features: Sequence[int]) -> Array:
-        """Return these features' rows of every covariance."""
+    def _covariance_rows(self, features: Sequence[int], square: bool = False) -> Array:
+        """Return these features' rows of every covariance, or only their own block."""
         index = np.array(features, np.intp)
         if self._products is None:
             products = np.stack([rows[:, index].T @ rows for rows in self.factors])
         else:
             products = self._products.take(index, axis=1)
+        if square:
+            products, index = products.take(index, axis=2), np.arange(len(index))
         mixed: Array = self.mixing @ products.reshape(len(products), -1)
-        mixed = mixed.reshape(len(mixed), len(index), self.n_features)
+        mixed = mixed.reshape(len(mixed), *products.shape[1:])
         mixed[:, np.arange(len(index)), index] += RIDGE
         return mixed

@@ -71,8 +71,12 @@ class EliminationTree:
         self.features, self.weights, self.level = np.array(features), weights, 0
         width = len(features)
         variances = covariances.diagonal(0, 1, 2)
-        self.kept = start_elimination(covariances, variances, offsets, size, size)
         self.dropped, bound = _start_dropping(covariances, offsets, weights, size)
+        self.kept = start_elimination(covariances, variances, offsets, size, size)
+        formula, n_earlier = (
+            (len(covariances), offsets, weights),
+            max(size, width - size) // 3,
+        )
         self.triples = make_triples(self.kept)
         self.path = Path(
             free=aligned_zeros(size, pad(width)),
@@ -81,7 +85,7 @@ class EliminationTree:
             n_dropped=np.zeros(size, np.intp),
             slot=np.zeros(size, np.intp),
             n_required=n_required,
-            step_cost=count_step_cost(self.kept, weights, max(size, width - size) // 3),
+            step_cost=count_step_cost(*formula, width, n_earlier),
             tests_triples=len(offsets) == 1 and len(covariances) <= 2,
         )
         self.path.free[0, width:] = np.nan
@@ -106,27 +110,35 @@ def _start_dropping(
     covariances: Array, offsets: Array, weights: Weights, size: int
 ) -> tuple[Elimination, float]:
     """Return the elimination that removes features from the full set, and its bound."""
+    width, variances = covariances.shape[1], covariances.diagonal(0, 1, 2)
+    negated_inverse, solved, terms, value = _invert(covariances, offsets, weights)
+    pivots = negated_inverse.diagonal(0, 1, 2)
+    dropped = start_elimination(negated_inverse, pivots, solved, width - size, size)
+    # Rounding may still lower a term by its size times the condition number times the
+    # machine's precision. Each starts higher by several times that, so bounds hold.
+    condition = np.max(variances.sum(axis=1) * -pivots.sum(axis=1))
+    magnitude = np.abs(terms) + weights.cost * width + 4 * weights.log_weight
+    slack = 8 * np.finfo(float).eps * condition * magnitude
+    dropped.terms[0] = terms + slack
+    update_values(dropped, weights, 0)
+    return dropped, value + 2 * slack.mean()
+
+
+def _invert(
+    covariances: Array, offsets: Array, weights: Weights
+) -> tuple[Array, Array, Array, float]:
+    """Return -A⁻¹ and A⁻¹d, and the full set's terms and value."""
     n_covariances, width, _ = covariances.shape
     variances = covariances.diagonal(0, 1, 2)
     full = start_elimination(covariances, variances, offsets, width, 1, spare=width)
     value = eliminate_subset(full, weights, np.arange(width), width)
+    spare = slice(width, 2 * width)
+    factor, solved, terms = full.factor, full.offsets[0, ..., spare], full.terms[0]
+    del full  # its rows are as large as the factor
     # An inverse made from the Cholesky factor has errors that stay in proportion along
     # every direction. Those of a general inverse would swamp the bounds.
-    spare = slice(width, 2 * width)
-    whitener = full.factor.swapaxes(1, 2).reshape(n_covariances, width, -1)[..., spare]
-    negated_inverse = -(whitener.swapaxes(1, 2) @ whitener)
-    pivots = negated_inverse.diagonal(0, 1, 2)
-    dropped = start_elimination(
-        negated_inverse, pivots, full.offsets[0, ..., spare], width - size, size
-    )
-    # Rounding may still lower a term by its size times the condition number times the
-    # machine's precision. Each starts higher by several times that, so bounds hold.
-    condition = np.max(variances.sum(axis=1) * -pivots.sum(axis=1))
-    magnitude = np.abs(full.terms[0]) + weights.cost * width + 4 * weights.log_weight
-    slack = 8 * np.finfo(float).eps * condition * magnitude
-    dropped.terms[0] = full.terms[0] + slack
-    update_values(dropped, weights, 0)
-    return dropped, value + 2 * slack.mean()
+    factor = factor.swapaxes(1, 2).reshape(n_covariances, width, -1)[..., spare]
+    return -(factor.swapaxes(1, 2) @ factor), solved, terms, value
 
 
 @lane_kernel
