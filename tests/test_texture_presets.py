@@ -239,6 +239,31 @@ def test_the_scaler_favours_columns_that_separate_and_damps_empty_ones(rng):
     assert_allclose(WithinClassScaler().fit(X, y).scale_, [1, 0.31, 0.06], atol=0.02)
 
 
+def test_the_scaler_clips_what_training_hardly_saw():
+    X = np.c_[np.repeat([0.0, 2.0], 5), np.zeros(10), np.eye(10)[0]]
+    scaler = WithinClassScaler().fit(X, X[:, 0])
+    assert_allclose(scaler.limits_, [[-1, 0, 0], [3, 0, 0]])
+    assert_allclose(scaler.transform([[50, 50, 50]]), [[2 / scaler.scale_[0], 0, 0]])
+
+
+@pytest.mark.parametrize("training", ["grey", "noisy RGB", "one tinted"])
+def test_colour_that_training_hardly_saw_changes_little(rng, training):
+    def as_rgb(images, gain=1, noise=0):
+        rgb = np.stack([images] * 3, axis=-1) * gain
+        rgb = rgb + rng.integers(-noise, noise + 1, rgb.shape)
+        return list(np.rint(rgb).clip(0, 255).astype(np.uint8))
+
+    X, y = load_textures(size=64, return_X_y=True)
+    warm, test = np.array([1.03, 1, 0.97]), X[1::4]
+    train = as_rgb(X[::4], noise=int(training == "noisy RGB"))
+    if training == "one tinted":
+        train[:1] = as_rgb(X[:1], warm)
+    model = make_texture_classifier().fit(train, y[::4])
+    for changed in test, as_rgb(test, noise=1), as_rgb(test, warm):
+        assert model.score(changed, y[1::4]) > 0.95
+        assert model.predict_proba(changed).max(axis=1).mean() > 0.85
+
+
 def test_accuracy_on_steel_defects(data_dir):
     X, y = load_folder(data_dir / "neu", return_X_y=True)
     assert cross_val_score(make_texture_classifier(), X[::3], y[::3]).mean() > 0.99
