@@ -78,17 +78,50 @@ def test_equals_scikit_image_away_from_ties(rng, n_points, radius, method):
     codes = local_binary_pattern(image, n_points, radius, method)[inner, inner]
     lbp = LBP(n_points, radius, method).fit([image])
     bins = [int(name.split("_")[-3]) for name in lbp.get_feature_names_out()]
-    assert_allclose(lbp.transform([image])[0], [np.mean(codes == one) for one in bins])
+    # scikit-image rounds coordinates to 5 decimals, which can tip the closest calls.
+    expected = [np.mean(codes == one) for one in bins]
+    assert np.abs(lbp.transform([image])[0] - expected).sum() / 2 < 2e-4
 
 
 def test_variance_equals_scikit_image(rng):
     image = rng.integers(0, 256, (30, 40))
     variances = local_binary_pattern(image, 16, 2, "var")[2:-2, 2:-2]
-    assert_allclose(describe(image, 16, 2, "var"), [variances.mean(), variances.std()])
+    expected = variances.mean(), variances.std()
+    assert_allclose(describe(image, 16, 2, "var"), expected, rtol=2e-5)
+
+
+def test_ties_at_radius_two_are_exact():
+    brick = data.brick()[:200].astype(int)
+
+    def step(down, right):
+        return (np.roll(brick, (-down, -right), (0, 1)) - brick)[2:-2, 2:-2]
+
+    codes = 0
+    turn = (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)
+    for bit, (down, right) in enumerate(turn):
+        excess = far = step(2 * down, 2 * right)
+        if down and right:  # a + b √2, for whole a and b
+            near = step(down, right)
+            sides = step(2 * down, right) + step(down, 2 * right)
+            excess = 6 * near - 4 * sides + 3 * far
+            excess = excess + np.sqrt(2) * (3 * sides - 4 * near - 2 * far)
+        codes = codes + ((excess >= 0) << bit)
+    expected = np.bincount(codes.ravel(), minlength=256) / codes.size
+    assert_array_equal(describe(brick, 8, 2, "default"), expected)
+
+
+@pytest.mark.parametrize("method", ["uniform", "completed", "median_robust"])
+def test_rgb_has_the_same_codes_as_bytes_and_as_fractions(method):
+    coffee = data.coffee()[:200]
+    expected = describe(coffee, 8, (1, 2), method)
+    for other in coffee / 255, coffee / np.float32(255):
+        assert_array_equal(describe(other, 8, (1, 2), method), expected)
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("circle", [(8, 1), (16, 2)])
+@pytest.mark.parametrize(
+    "circle", [(8, 1), (8, 2), (16, 2), (12, 2.5), (16, 3), (8, 7)]
+)
 def test_ties_do_not_depend_on_rounding(method, circle):
     brick = data.brick()[:200]
     expected = describe(brick, *circle, method)
@@ -99,12 +132,13 @@ def test_ties_do_not_depend_on_rounding(method, circle):
         brick / 255 - 0.4,
         257 * wide,
         brick * 1e-30,
+        brick / np.float32(255),
     ):
         assert_array_equal(describe(other, *circle, method), expected)
-    # Single precision cannot tell a tie from a difference of 0.00003 grey levels.
-    single = describe(brick / np.float32(255), *circle, method)
-    exact = circle == (8, 1) and method != "median_robust"
-    assert_allclose(single, expected, atol=0 if exact else 3e-4)
+    # On other scales, single precision cannot tell a tie from 0.00003 grey levels.
+    assert_allclose(
+        describe(brick / np.float32(7), *circle, method), expected, atol=3e-4
+    )
 
 
 @pytest.mark.parametrize(

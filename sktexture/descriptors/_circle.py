@@ -29,8 +29,11 @@ class Point(NamedTuple):
 def make_circle(n_points: int, radius: float) -> Circle:
     """Place the points anticlockwise on screen, from the right of the centre."""
     angles = 2 * np.pi * np.arange(n_points) / n_points
-    # Rounding, as in scikit-image, puts the points on the axes exactly on pixels.
-    points = np.round(radius * np.stack([-np.sin(angles), np.cos(angles)], 1), 5)
+    points = radius * np.stack([-np.sin(angles), np.cos(angles)], 1)
+    # A point on a row or column of pixels must not draw on the next one. The others
+    # keep every digit: rounding them, as scikit-image does, would break exact ties.
+    nearest = np.rint(points)
+    points = np.where(np.abs(points - nearest) < 1e-9, nearest, points)
     lows, highs = np.floor(points).astype(np.int64), np.ceil(points).astype(np.int64)
     (up, left), (down, right) = (-lows.min(0)).tolist(), highs.max(0).tolist()
     bounds = np.stack([lows, highs], axis=2).reshape(-1, 4)

@@ -52,6 +52,8 @@ _MOST_TABLED_POINTS = 16
 _LARGEST_RADIUS, _LARGEST_MEDIAN_RADIUS = 10_000, 32
 # Values closer than this share of an image's largest magnitude are tied.
 _DOUBLE_SLACK, _SINGLE_SLACK = 2.0**-44, 2.0**-23
+# Bytes divided by 255 lie on a grid of this many steps, even after two halvings.
+_BYTE_STEPS = 255 * 16
 
 
 class LBP(Descriptor):
@@ -217,19 +219,40 @@ def _name_codes(method: str, n_points: int) -> Sequence[object]:
 
 
 def _slacks(values: Array, batch: Batch) -> Array:
-    """Return how far apart two values of each image can be by rounding alone."""
+    """Return how far apart two values of each image can be by rounding alone.
+
+    Float32 `values` that were bytes divided by 255 are put right in place instead.
+    """
     pixels = batch.pixels()
     if pixels.dtype.kind == "u":
         return np.full(batch.n_samples, _DOUBLE_SLACK * 256.0**pixels.itemsize)
     slacks = np.empty(batch.n_samples)
-    fraction_slack = _SINGLE_SLACK if pixels.dtype == np.float32 else _DOUBLE_SLACK
-    _scale_slacks(values, batch.starts, fraction_slack, slacks)
+    shares = np.full(batch.n_samples, _DOUBLE_SLACK)
+    if pixels.dtype == np.float32:
+        shares[~_restore_bytes(values, batch.starts)] = _SINGLE_SLACK
+    _scale_slacks(values, batch.starts, shares, slacks)
     return slacks
 
 
 @kernel
+def _restore_bytes(values: Array, starts: Array) -> Array:
+    """Give double precision to the images that lie on the bytes' grid; mark them."""
+    restored = np.zeros(len(starts) - 1, np.bool_)
+    for sample in range(len(restored)):
+        image, strays = values[starts[sample] : starts[sample + 1]], False
+        for index in range(len(image)):
+            steps = _BYTE_STEPS * abs(image[index])
+            strays |= abs(steps - np.rint(steps)) > 2 * _SINGLE_SLACK * steps
+            strays |= steps > _BYTE_STEPS
+        restored[sample] = not strays
+        for index in range(0 if strays else len(image)):
+            image[index] = np.rint(_BYTE_STEPS * image[index]) * (1 / _BYTE_STEPS)
+    return restored
+
+
+@kernel
 def _scale_slacks(
-    values: Array, starts: Array, fraction_slack: float, slacks: Array
+    values: Array, starts: Array, fraction_slacks: Array, slacks: Array
 ) -> None:
     for sample in range(len(slacks)):
         image = values[starts[sample] : starts[sample + 1]]
@@ -239,7 +262,7 @@ def _scale_slacks(
             size = 0.0 if np.isnan(image[index]) else abs(image[index])
             largest = max(largest, int(np.float64(size).view(np.int64)))
             fractions |= size != np.floor(size)
-        share = fraction_slack if fractions else _DOUBLE_SLACK
+        share = fraction_slacks[sample] if fractions else _DOUBLE_SLACK
         slacks[sample] = share * np.int64(largest).view(np.float64)
 
 

@@ -6,6 +6,11 @@ from fractions import Fraction
 import numpy as np
 
 
+def reaches(value, level):
+    """Compare two values; the coordinates' last digit must not break a tie."""
+    return value - level > -1e-10
+
+
 def exact(image, mask):
     """Return the ROI as a dictionary from (row, column) to value."""
     return {
@@ -19,8 +24,8 @@ def circle(pixels, centre, n_points, radius):
     values = []
     for point in range(n_points):
         angle = 2 * math.pi * point / n_points
-        row = centre[0] + Fraction(f"{-radius * math.sin(angle):.5f}")
-        column = centre[1] + Fraction(f"{radius * math.cos(angle):.5f}")
+        row = centre[0] + Fraction(f"{-radius * math.sin(angle):.13f}")
+        column = centre[1] + Fraction(f"{radius * math.cos(angle):.13f}")
         value = 0
         for near_row in {math.floor(row), math.ceil(row)}:
             for near_column in {math.floor(column), math.ceil(column)}:
@@ -66,7 +71,7 @@ def joint_shares(triples, n_points):
 
 def signs(image, mask, n_points, radius, method):
     codes = [
-        [value >= centre for value in values]
+        [reaches(value, centre) for value in values]
         for centre, values in circles(exact(image, mask), n_points, radius)
     ]
     if method == "uniform":
@@ -97,8 +102,8 @@ def completed(image, mask, n_points, radius):
     far = mean([abs(value - centre) for centre, values in found for value in values])
     triples = [
         (
-            [value >= centre for value in values],
-            [abs(value - centre) >= far for value in values],
+            [reaches(value, centre) for value in values],
+            [reaches(abs(value - centre), far) for value in values],
             centre >= bright,
         )
         for centre, values in found
@@ -125,9 +130,11 @@ def median_robust(image, mask, n_points, radii):
             near = circle(inner, at, n_points, inner_radius)
             far = circle(outer, at, n_points, radius)
             if near and far:
-                radial = [one >= other for one, other in zip(far, near, strict=True)]
+                radial = [
+                    reaches(one, other) for one, other in zip(far, near, strict=True)
+                ]
                 triples.append(
-                    ([one >= mean(far) for one in far], radial, centre >= bright)
+                    ([reaches(one, mean(far)) for one in far], radial, centre >= bright)
                 )
         blocks.append(joint_shares(triples, n_points))
         inner = outer
