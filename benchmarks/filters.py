@@ -22,7 +22,7 @@ def fourier_gabor(shape):
     This is several times faster than `skimage.filters.gabor`.
     """
     bank = [
-        gabor_kernel(frequency, -np.pi * turn / 4)
+        gabor_kernel(frequency, -np.pi * turn / 4, Gabor().bandwidth)
         for frequency in Gabor().frequencies
         for turn in range(4)
     ]

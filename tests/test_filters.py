@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from skimage import filters
 
-from sktexture import ROI
+from sktexture import ROI, TextureMap
 from sktexture.base import UndefinedFeatureWarning
 from sktexture.descriptors import Gabor, Laws
 from tests.reference import filters as reference
@@ -45,21 +45,33 @@ def test_gabor_equals_scikit_image_away_from_borders(rng):
     # scikit-image's angles run clockwise on screen.
     magnitude = np.hypot(*filters.gabor(image - image.mean(), 0.25, -np.pi / 4))
     whole = magnitude[reach:-reach, reach:-reach]
-    ours = named(Gabor(), image)
+    ours = named(Gabor(bandwidth=1), image)
     assert_allclose(ours["gabor_mean_f0p25_a45"], whole.mean())
     assert_allclose(ours["gabor_std_f0p25_a45"], whole.std())
 
 
 def test_gabor_finds_the_frequency_and_direction_of_a_wave():
     down, right = np.mgrid[:48, :48]
-    ours = named(Gabor(), np.cos(2 * np.pi * 0.15 * (right - down) / np.sqrt(2)))
-    assert max(ours, key=ours.get) == "gabor_mean_f0p15_a45"
+    ours = named(Gabor(), np.cos(2 * np.pi * 0.16 * (right - down) / np.sqrt(2)))
+    assert max(ours, key=ours.get) == "gabor_mean_f0p16_a45"
 
 
 def test_only_the_filters_that_do_not_fit_are_undefined(rng):
     with pytest.warns(UndefinedFeatureWarning, match="Sample 0"):
-        row = Gabor(features="mean").fit_transform([texture(rng, (16, 16))])[0]
+        row = Gabor(features="mean").fit_transform([texture(rng, (10, 10))])[0]
     assert_array_equal(np.isnan(row), np.arange(12) >= 8)
+
+
+@pytest.mark.parametrize("side", [15, 16, 23])
+def test_the_default_filters_fit_small_tiles(rng, side):
+    assert (Gabor().fit_transform([texture(rng, (side, side))]) > 0).all()
+
+
+@pytest.mark.filterwarnings("ignore::sktexture.base.UndefinedFeatureWarning")
+def test_the_default_filters_fit_the_default_window(rng):
+    maps = TextureMap(Gabor()).fit_transform(texture(rng, (24, 24)))
+    assert (maps[7:-7, 7:-7] > 0).all()
+    assert np.isfinite(maps[5:-5, 5:-5]).all()
 
 
 @pytest.mark.filterwarnings("ignore::sktexture.base.UndefinedFeatureWarning")

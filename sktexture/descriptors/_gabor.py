@@ -42,13 +42,13 @@ class Gabor(Descriptor):
 
     The filters are those of `skimage.filters.gabor_kernel`, and the ROI's mean is taken
     away first, so that brightness does not leak in. A response counts only if the whole
-    filter is inside the ROI; at the default bandwidth it is 3.4 wavelengths across.
+    filter is inside the ROI; at the default bandwidth it is 1.9 wavelengths across.
     Columns run by frequency, then orientation, then feature.
 
     Parameters
     ----------
-    frequencies : float or sequence of float, default=(0.4, 0.25, 0.15)
-        In cycles a pixel, up to 0.5. The default's widest filter is 25 x 25.
+    frequencies : float or sequence of float, default=(0.4, 0.25, 0.16)
+        In cycles a pixel, up to 0.5. The default's widest filter is 13 x 13.
     n_orientations : int, default=4
         The number of equally spaced directions in which the wave travels, from 0
         degrees and anticlockwise on screen. Upright stripes respond at 0 degrees.
@@ -57,8 +57,8 @@ class Gabor(Descriptor):
     aggregate : {None, "mean", "mean_range"}, default=None
         None gives columns for each orientation; the others give the mean, or the mean
         and the range, over the orientations, which depend little on rotation.
-    bandwidth : float, default=1
-        In octaves. A wider band gives a smaller filter.
+    bandwidth : float, default=2
+        In octaves. A wider band gives a smaller filter; scikit-image's default is 1.
     channels : {"auto", "each"}, default="auto"
         "auto" reads RGB as its luminance; "each" describes red, green and blue apart.
     slices : {None, "mean"}, default=None
@@ -83,7 +83,7 @@ class Gabor(Descriptor):
     >>> import numpy as np
     >>> from sktexture.descriptors import Gabor
     >>> upright_stripes = np.tile([0, 1, 2, 1], (32, 8))
-    >>> gabor = Gabor(frequencies=0.25, features="mean")
+    >>> gabor = Gabor(frequencies=0.25, features="mean", bandwidth=1)
     >>> gabor.fit_transform([upright_stripes]).round(1)
     array([[0.5, 0. , 0. , 0. ]])
     >>> gabor.get_feature_names_out()[1]
@@ -94,12 +94,12 @@ class Gabor(Descriptor):
 
     def __init__(
         self,
-        frequencies: float | Sequence[float] = (0.4, 0.25, 0.15),
+        frequencies: float | Sequence[float] = (0.4, 0.25, 0.16),
         n_orientations: int = 4,
         features: str | Sequence[str] = ("mean", "std"),
         aggregate: str | None = None,
         *,
-        bandwidth: float = 1,
+        bandwidth: float = 2,
         channels: str = "auto",
         slices: str | None = None,
         n_jobs: int | None = None,
