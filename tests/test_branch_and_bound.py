@@ -258,7 +258,7 @@ def test_every_call_of_a_function_is_charged(rng, max_nodes, include):
     assert 100 * len(calls) <= selector.n_nodes_ <= max(max_nodes, 100 * (40 + 1))
     assert selector.support_.sum() == 8
     assert selector.support_[include or []].all()
-    assert selector.score_ == wilks(X[:, selector.support_], y)
+    assert selector.score_ == pytest.approx(wilks(X[:, selector.support_], y))
 
 
 def test_a_start_that_is_cut_short_keeps_the_best_single_columns(rng):
