@@ -1,10 +1,14 @@
+import ast
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from skimage import data
 
-from sktexture import ROI
+from sktexture import ROI, make_mazda_features
 from sktexture.descriptors import GLCM
+from sktexture.regions import EntropySegmenter
 from tests.reference.levels import quantize
 
 BRICK = data.brick()[:32, :32]
@@ -135,3 +139,16 @@ def test_a_useless_bin_width_is_refused(width, cause):
 def test_too_many_bins_later_are_refused():
     with pytest.raises(ValueError, match=r"Sample 0: .*4096 bins"):
         GLCM(bin_width=1).fit([BRICK]).transform([BRICK * 100.0])
+
+
+@pytest.mark.parametrize(
+    ("make", "divisor"), [(make_mazda_features, 1), (EntropySegmenter, 10_000)]
+)
+def test_the_remedy_for_a_faint_image_names_only_parameters_that_exist(make, divisor):
+    image = np.arange(64 * 64).reshape(64, 64) % 5 / divisor
+    with pytest.raises(ValueError, match="lowest of") as caught:
+        make().fit([image])
+    advice = re.findall(r"(\w+)=(\(.*?\)|\d+)", str(caught.value))
+    assert {name for name, _ in advice} == {"value_range"}
+    for _, value in advice:
+        make(value_range=ast.literal_eval(value)).fit([image])

@@ -101,9 +101,13 @@ class LevelDescriptor(Descriptor):
 
         remedy = (
             f"Pass value_range=({low:g}, {high:g}) to spread them over the levels, or "
-            "normalize the images. If the values are levels already, pass "
-            f"levels={max(int(high), 1) + 1}, value_range=(0, {max(int(high), 1)})."
+            "normalize the images."
         )
+        if ends is _BYTES:  # presets and other steps may have no `levels` to set
+            remedy += (
+                f" If the values are levels already, pass value_range=(0, {high:g}), "
+                f"and set the number of levels to {high + 1:g} if that is a parameter."
+            )
         found = f"The training values run from {low:g} to {high:g}, and on a scale of 0"
         if low < high and self.levels * high < ends[1]:
             raise ValueError(
