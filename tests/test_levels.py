@@ -147,8 +147,8 @@ def test_too_many_bins_later_are_refused():
 def test_the_remedy_for_a_faint_image_names_only_parameters_that_exist(make, divisor):
     image = np.arange(64 * 64).reshape(64, 64) % 5 / divisor
     with pytest.raises(ValueError, match="lowest of") as caught:
-        make().fit([image])
+        make().fit_transform([image])
     advice = re.findall(r"(\w+)=(\(.*?\)|\d+)", str(caught.value))
     assert {name for name, _ in advice} == {"value_range"}
     for _, value in advice:
-        make(value_range=ast.literal_eval(value)).fit([image])
+        make(value_range=ast.literal_eval(value)).fit_transform([image])

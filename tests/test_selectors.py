@@ -5,10 +5,11 @@ import pytest
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.feature_selection import SelectKBest, f_classif
 
+from sktexture._core.jit import lane_kernel
 from sktexture.feature_selection import FloatingSelector, POEACCSelector, fisher_score
 from sktexture.feature_selection._base import make_criterion
 from sktexture.feature_selection._elimination import _log, _saturate
-from sktexture.feature_selection._lanes import LANES, lane_kernel, load, store
+from sktexture.feature_selection._lanes import LANES, load, store
 from tests.reference import selection as reference
 from tests.reference.selection import CRITERIA
 from tests.support import needs

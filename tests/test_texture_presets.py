@@ -236,7 +236,8 @@ def test_probabilities_are_calibrated(rng):
 def test_the_scaler_favours_columns_that_separate_and_damps_empty_ones(rng):
     y = np.arange(2000) % 2
     X = np.c_[rng.normal(size=2000), y + rng.normal(0, 0.3, 2000), np.zeros(2000)]
-    assert_allclose(WithinClassScaler().fit(X, y).scale_, [1, 0.31, 0.06], atol=0.02)
+    # Clipping takes the first column's tails, beyond 1.7 deviations.
+    assert_allclose(WithinClassScaler().fit(X, y).scale_, [0.92, 0.31, 0.06], atol=0.02)
 
 
 def test_the_scaler_clips_what_training_hardly_saw():

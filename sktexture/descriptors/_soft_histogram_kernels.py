@@ -87,7 +87,7 @@ def sum_responses(
         for first in range(starts[cell], starts[cell + 1], SPAN):
             span = values[first : min(first + SPAN, starts[cell + 1])]
             for index in range(len(span)):
-                value = np.float64(span[index])
+                value: float = np.float64(span[index])
                 value = value if value > least else least
                 value = value if value < most else most
                 scaled[index] = (value - origin) * scale
