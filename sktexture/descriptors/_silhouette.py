@@ -11,8 +11,9 @@ from sktexture.base import Descriptor
 from sktexture.images._batch import Batch, read_only
 from sktexture.images._luminance import luminance
 
-# A large mask is searched in parts, whose comparisons stay in cache.
+# A large mask is searched in parts, as each needs room for a change at every pixel.
 _PART_PIXELS = 1 << 19
+_BLOCK = 256
 
 
 class Silhouettes(NamedTuple):
@@ -130,20 +131,25 @@ def _find_changes(inside: Array) -> Array:
 
 @kernel
 def _list_changes(part: Array, offset: int) -> Array:
-    # Most pixels are like the next, so the marks are skipped eight at a time.
-    words = np.zeros(len(part) // 8 + 1, np.uint64)
-    differs, n_changes = words.view(np.uint8), 0
-    for index in range(len(part) - 1):
-        differs[index] = part[index] != part[index + 1]
-    for word in range(len(words)):
-        n_changes += 8 * (words[word] > 0)
-    changes, n_changes = np.empty(n_changes + 1, np.int64), 0
-    for word in range(len(words)):
-        if words[word]:
-            for index in range(8 * word, 8 * word + 8):
-                changes[np.uint64(n_changes)] = offset + index
-                n_changes += differs[index]
-    return changes[:n_changes]
+    changes, n_changes = np.empty(len(part), np.int64), np.uint64(0)
+    # Most pixels are like the next, so whole blocks are skipped, and then eights.
+    words = np.empty(_BLOCK // 8, np.uint64)
+    differs = words.view(np.uint8)
+    for first in range(0, len(part) - 1, _BLOCK):
+        block, any_differs = part[first : first + _BLOCK + 1], False
+        for index in range(len(block) - 1):
+            differs[index] = block[index] != block[index + 1]
+            any_differs |= block[index] != block[index + 1]
+        if not any_differs:
+            continue
+        for index in range(len(block) - 1, _BLOCK):
+            differs[index] = 0
+        for word in range(len(words)):
+            if words[word]:
+                for index in range(8 * word, 8 * word + 8):
+                    changes[n_changes] = offset + first + index
+                    n_changes += differs[index]
+    return changes[:n_changes].copy()
 
 
 def _without_mask(batch: Batch) -> tuple[Array, Array]:
