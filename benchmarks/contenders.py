@@ -213,7 +213,6 @@ def contenders():
     yield Contender(
         d.Gabor(),
         {"SciPy": each(lambda one, _: gabor_bank(one.shape)(one))},
-        only=("not", "16² tiles"),
     )
     yield Contender(
         d.Laws(), {"SciPy": each(lambda one, _: filters.separable_laws(one))}

@@ -83,9 +83,8 @@ def interface_ratios(contender, arrays, files):
     }
 
     # The peers are given a sample of the windows, ready cut.
-    side = 15 if applies(contender, Workload("16² tiles", None)) else 31
-    windows, image = Workload("windows", textures(side, 500)), arrays.X[0, :128, :128]
-    mapper = TextureMap(step, window=side)
+    windows, image = Workload("windows", textures(15, 500)), arrays.X[0, :128, :128]
+    mapper = TextureMap(step, window=15)
     every_window = peer_time(contender, windows) * image.size / len(windows.X)
     row["TextureMap"] = every_window / quick(lambda: mapper.fit_transform(image))
 

@@ -53,7 +53,7 @@ class BranchAndBoundSelector(SubsetSelector):
     n_nodes_ : int
         How much of the budget was used. It passes `max_nodes` only if that cannot pay
         for those first calls of a function.
-    support_ : ndarray of shape (n_features_in_,)
+    support_ : ndarray of shape (n_features,)
         Whether each feature is selected.
 
     Examples

@@ -45,7 +45,7 @@ class FloatingSelector(SubsetSelector):
         For each size that the search passed, the columns of the best subset it found.
     scores_ : dict of int to float
         The criterion of each of those.
-    support_ : ndarray of shape (n_features_in_,)
+    support_ : ndarray of shape (n_features,)
         Whether each feature is selected.
 
     Examples

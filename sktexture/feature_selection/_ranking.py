@@ -68,11 +68,11 @@ class POEACCSelector(SubsetSelector):
 
     Attributes
     ----------
-    errors_ : ndarray of shape (n_features_in_,)
+    errors_ : ndarray of shape (n_features,)
         Each feature's probability of error.
     order_ : ndarray of int
         The selected columns, in the order of their choice.
-    support_ : ndarray of shape (n_features_in_,)
+    support_ : ndarray of shape (n_features,)
         Whether each feature is selected.
 
     Examples
