@@ -5,8 +5,13 @@ from importlib.util import find_spec
 
 import pytest
 
-# Keep the doctests away from subpackages whose extra is not installed.
-_NEEDS = {"sktexture/nn": "torch", "sktexture/plot": "matplotlib"}
+# Keep the doctests away from modules whose extra is not installed.
+_NEEDS = {
+    "sktexture/nn": "torch",
+    "tests/reference/histogram_layer.py": "torch",
+    "sktexture/plot": "matplotlib",
+    "sktexture/cli/_report.py": "matplotlib",
+}
 
 collect_ignore = [path for path, module in _NEEDS.items() if find_spec(module) is None]
 

@@ -99,7 +99,7 @@ def test_tables_through_the_whole_pipeline(textures, library):
     X, y = pd.Series(list(textures[0])), textures[1]
     model = search_by_hand().estimator.set_output(transform=library).fit(X, y)
     assert model[:3].transform(X).shape == (len(X), 6)
-    assert all(name.startswith("glcm_") for name in model["lda"].feature_names_in_)
+    assert all(name.startswith("glcm_") for name in model[:2].transform(X).columns)
     assert model.score(X, y) > 0.95
 
 
