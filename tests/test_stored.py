@@ -1,0 +1,85 @@
+"""What users stored with a release still opens, and gives the same results.
+
+The files in `stored` never change. If a later release stores something differently,
+add its file with `python -m tests.test_stored`, and migrate the old state on loading.
+"""
+
+import gzip
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.pipeline import make_pipeline
+
+import sktexture
+from sktexture import (
+    decomposition,
+    descriptors,
+    feature_selection,
+    preprocessing,
+    regions,
+)
+from sktexture.datasets import load_textures
+from tests.support import blob, needs
+
+STORED = Path(__file__).with_name("stored")
+
+
+def apply(model, X):
+    result = getattr(model, "predict_proba", None) or model.transform
+    return np.asarray(result(X), float)
+
+
+def public_classes(module):
+    members = (getattr(module, name) for name in module.__all__)
+    return [member for member in members if hasattr(member, "fit")]
+
+
+def every_model():
+    glcm = descriptors.GLCM
+    for cls in public_classes(preprocessing):
+        step = cls(scale=0.5) if cls is preprocessing.Resize else cls()
+        yield make_pipeline(step, glcm())
+    for module in (descriptors, regions):
+        yield from (cls() for cls in public_classes(module))
+    for module in (decomposition, feature_selection):
+        yield from (make_pipeline(glcm(), cls(2)) for cls in public_classes(module))
+    yield sktexture.TextureMap(glcm(), stride=16)
+    yield sktexture.make_mazda_features()
+    yield sktexture.make_texture_classifier()
+
+
+def store():
+    images, y = load_textures(return_X_y=True)
+    mask = blob(np.random.default_rng(0), images.shape[1:])
+    X, y = [sktexture.ROI(image, mask) for image in images[::128]], y[::128]
+    models = [model.fit(X, y) for model in every_model()]
+    record = X, [(model, apply(model, X)) for model in models]
+    with gzip.open(STORED / f"{sktexture.__version__}.pickle.gz", "xb") as file:
+        pickle.dump(record, file)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize(
+    "path", sorted(STORED.glob("*.pickle.gz")), ids=lambda p: p.name
+)
+def test_fitted_estimators(path):
+    X, models = pickle.loads(gzip.decompress(path.read_bytes()))
+    assert len(models) >= 38
+    for model, expected in models:
+        assert_allclose(apply(model, X), expected, 1e-4, 1e-6, err_msg=repr(model))
+
+
+def test_the_weights_of_a_layer():
+    torch = needs("torch")
+    layer = needs("sktexture.nn").HistogramLayer(1, 2, 1, normalize_bins=False)
+    weights = {"centers": [[0.0, 1.0]], "widths": [[1.0, 2.0]]}
+    layer.load_state_dict({name: torch.tensor(one) for name, one in weights.items()})
+    responses = layer(torch.full((1, 1, 1, 1), 0.5)).detach().ravel()
+    assert_allclose(responses, np.exp([-0.25, -1]), 1e-6)
+
+
+if __name__ == "__main__":
+    store()
