@@ -272,7 +272,9 @@ def contenders():
 
 def as_integers(image):
     image = grey(image)
-    return (image * 255).astype(np.uint8) if image.dtype.kind == "f" else writable(image)
+    return (
+        (image * 255).astype(np.uint8) if image.dtype.kind == "f" else writable(image)
+    )
 
 
 def writable(image):

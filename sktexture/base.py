@@ -18,7 +18,7 @@ from sktexture.images._batch import Batch, pack, read_only, starts_of
 from sktexture.images._collection import Collection
 from sktexture.images._luminance import luminance
 from sktexture.images._masks import bounding_box
-from sktexture.images._output import rebuild, uncrop
+from sktexture.images._output import Output, uncrop
 from sktexture.images._sample import Image
 
 __all__ = ["Descriptor", "ImageTransformer", "UndefinedFeatureWarning"]
@@ -92,10 +92,13 @@ class ImageTransformer(
         """Return the transformed images, in the same kind of container as `X`."""
         self._check_params()
         collection = Collection(X)
-        batches = collection.map(
-            self._transform_batch, n_jobs=self.n_jobs, crop=self._crops
-        )
-        return rebuild(collection, batches, rois=self._adds_mask)
+        output = Output(collection, rois=self._adds_mask)
+
+        def process(batch: Batch) -> None:
+            output.add(self._transform_batch(batch))
+
+        list(collection.map(process, n_jobs=self.n_jobs, crop=self._crops))
+        return output.result()
 
     def fit_transform(self, X: Images, y: ArrayLike | None = None) -> Images:
         """Return the transformed images, as `transform` does."""

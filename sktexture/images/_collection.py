@@ -16,10 +16,10 @@ from sktexture.images._sample import PATH_TYPES, Form, Image, load, unmasked
 
 Result = TypeVar("Result")
 
-# Values in a batch: enough to dwarf Python's overhead, few enough to stay in cache.
-_BATCH_VALUES = 1 << 18
+# Values in a batch: enough to dwarf Python's overhead, few enough for the last cache.
+_BATCH_VALUES = 1 << 20
 _MOST_VALUES_KEPT = 1 << 24
-_TASKS_A_THREAD = 8
+_TASKS_A_THREAD = 3
 _LONGEST_TASK = 2048
 
 

@@ -17,6 +17,7 @@ Role: TypeAlias = Literal["mask", "labels"]
 
 # Below this many pixels, finding a mask's bounding box costs more than it saves.
 WORTH_CROPPING = 16384
+_QUICK_TO_COUNT = 1 << 17
 
 # How far, in voxels, two grids may differ by the rounding in their headers.
 _GRID_TOLERANCE = 0.05
@@ -32,13 +33,20 @@ def find_inside(
         fit_marks(read_marks(mask, scan, "mask"), shape, "mask") for mask in masks
     ]
     box = None
-    if crop and arrays[0].size > WORTH_CROPPING:
+    if crop and _is_worth_cropping(arrays[0]):
         box = bounding_box(arrays[0])
         arrays = [array[box] for array in arrays]
     inside = _is_marked(arrays[0])
     for array in arrays[1:]:
         inside = inside & _is_marked(array)
     return inside, box
+
+
+def _is_worth_cropping(mask: Array) -> bool:
+    """Say no if a mask is small, or if a quick count shows it to be mostly full."""
+    if mask.size <= WORTH_CROPPING:
+        return False
+    return mask.size > _QUICK_TO_COUNT or 2 * int(np.count_nonzero(mask)) < mask.size
 
 
 def bounding_box(mask: Array) -> Box:

@@ -1,7 +1,8 @@
 """From batches back to the kind of container that the caller gave."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -13,37 +14,47 @@ from sktexture.images._roi import ROI
 from sktexture.images._sample import Image
 
 
-def rebuild(collection: Collection, batches: Iterable[Batch], *, rois: bool) -> Images:
-    """Return processed images in a container like the collection's.
+class Output:
+    """Collects processed images, from any thread, into a container like the input's.
 
     A sample comes back as an ROI if it was one, if `rois` asks for it, or if a plain
     array could not say what it is. Otherwise NaN marks its outside.
     """
-    outputs: list[Any] = [None] * len(collection)
-    stack: Array | None = None
-    for batch in batches:
-        plain = not rois and batch.form.colour != "bands" and batch.form.ndim == 2
-        if plain and isinstance(collection.samples, np.ndarray):
-            stack = _add_to_stack(stack, batch, len(collection))
-            continue
+
+    def __init__(self, collection: Collection, *, rois: bool) -> None:
+        self.collection, self.rois = collection, rois
+        self.samples: list[Any] = [None] * len(collection)
+        self.stack: Array | None = None
+        self.lock = Lock()
+
+    def add(self, batch: Batch) -> None:
+        """Put the images of a batch in their places."""
+        form = batch.form
+        plain = not self.rois and form.colour != "bands" and form.ndim == 2
+        if plain and isinstance(self.collection.samples, np.ndarray):
+            self._add_to_stack(batch)
+            return
         for index, image in zip(batch.indices.tolist(), batch.images(), strict=True):
-            was_roi = isinstance(collection.samples[index], ROI)
-            if plain and not was_roi and image.spacing is None:
-                outputs[index] = _as_array(uncrop(image))
-            else:
-                outputs[index] = _as_roi(uncrop(image))
-    return contain(outputs, collection.container) if stack is None else stack
+            was_roi = isinstance(self.collection.samples[index], ROI)
+            is_array = plain and not was_roi and image.spacing is None
+            self.samples[index] = (_as_array if is_array else _as_roi)(uncrop(image))
 
+    def _add_to_stack(self, batch: Batch) -> None:
+        values = batch.values if batch.inside is None else batch.floats()
+        part = values.reshape(batch.n_samples, *next(batch.images()).pixels.shape)
+        if batch.n_samples == len(self.samples):
+            self.stack = part
+            return
+        with self.lock:
+            if self.stack is None:
+                self.stack = np.empty((len(self.samples), *part.shape[1:]), part.dtype)
+        self.stack[batch.indices] = part
 
-def _add_to_stack(stack: Array | None, batch: Batch, n_samples: int) -> Array:
-    values = batch.values if batch.inside is None else batch.floats()
-    part = values.reshape(batch.n_samples, *next(batch.images()).pixels.shape)
-    if batch.n_samples == n_samples:
-        return part
-    if stack is None:
-        stack = np.empty((n_samples, *part.shape[1:]), part.dtype)
-    stack[batch.indices] = part
-    return stack
+    def result(self) -> Images:
+        """Return the container, once every batch has been added."""
+        if self.stack is not None:
+            return self.stack
+        return contain(self.samples, self.collection.container)
 
 
 def uncrop(image: Image) -> Image:
