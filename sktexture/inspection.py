@@ -109,18 +109,9 @@ def _as_sample(image: Image) -> Any:
     return image.pixels if plain else image.to_roi()
 
 
-def _inside_mask(image: Image) -> Array:
-    finite = np.isfinite(image.pixels).reshape(
-        *image.pixels.shape[: image.form.ndim], -1
-    )
-    return np.asarray(
-        finite.all(axis=-1) & (True if image.mask is None else image.mask)
-    )
-
-
 def _inside(image: Image) -> Array:
     """Return the ROI's values as (pixels,) or (pixels, bands)."""
-    return np.asarray(image.pixels[_inside_mask(image)], float)
+    return np.asarray(image.pixels[image.inside()], float)
 
 
 def _with_inside(image: Image, values: Array) -> Image:
@@ -129,7 +120,7 @@ def _with_inside(image: Image, values: Array) -> Image:
     dtype = float if image.pixels.dtype == bool else image.pixels.dtype
     pixels = image.pixels.astype(dtype)
     whole = pixels.dtype.kind != "f" or (np.all(old % 1 == 0) and np.any(abs(old) > 1))
-    pixels[_inside_mask(image)] = np.rint(values) if whole else values
+    pixels[image.inside()] = np.rint(values) if whole else values
     return image._replace(pixels=pixels)
 
 
@@ -157,7 +148,7 @@ def _fade(image: Image, factor: float) -> Image:
 
 def _quarters(image: Image) -> Iterator[Image]:
     """Yield the four quarters of an ROI's bounding box, through all slices."""
-    *slices, rows, columns = bounding_box(_inside_mask(image))
+    *slices, rows, columns = bounding_box(image.inside())
     for halves in product(_halves(rows), _halves(columns)):
         box = (*slices, *halves)
         mask = None if image.mask is None else image.mask[box]

@@ -9,8 +9,6 @@ from sklearn.utils import check_random_state, check_scalar
 from sktexture._core.params import check_option
 from sktexture._core.types import Array
 
-__all__ = ["make_noise_textures"]
-
 # The mean and standard deviation of each of the two classes.
 _KINDS = {
     "N1": ((100, 20), (100, 20)),

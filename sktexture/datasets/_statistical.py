@@ -10,8 +10,6 @@ from sklearn.utils import check_random_state, check_scalar
 from sktexture._core.params import check_option
 from sktexture.datasets._bunch import as_dataset
 
-__all__ = ["make_statistical_textures"]
-
 _STRUCTURES = {
     "checkerboard": [[1, 0, 1], [0, 1, 0], [1, 0, 1]],
     "cross": [[0, 1, 0], [1, 1, 1], [0, 1, 0]],

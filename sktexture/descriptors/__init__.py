@@ -1,13 +1,41 @@
 """Steps from an image to a row of named features."""
 
-from typing import Any
-
-from sktexture._core.exports import collect
+from sktexture.descriptors._autoregressive import Autoregressive
+from sktexture.descriptors._color import Color
+from sktexture.descriptors._dependence import Dependence
+from sktexture.descriptors._first_order import FirstOrder, LevelHistogram
+from sktexture.descriptors._gabor import Gabor
 from sktexture.descriptors._glcm import GLCM
+from sktexture.descriptors._gradient import Gradient
+from sktexture.descriptors._grey_tone import GreyToneDifference
+from sktexture.descriptors._haar import HaarWavelet
+from sktexture.descriptors._laws import Laws
+from sktexture.descriptors._lbp import LBP
+from sktexture.descriptors._moments import Moments
+from sktexture.descriptors._run_length import RunLength
+from sktexture.descriptors._shape import Shape
+from sktexture.descriptors._soft_histogram import SoftHistogram
+from sktexture.descriptors._zernike import Zernike
+from sktexture.descriptors._zones import DistanceZone, SizeZone
 
-__all__ = ["GLCM"]
-__all__ += collect(globals())
-
-
-def __getattr__(name: str) -> Any:
-    raise AttributeError(name)
+__all__ = [
+    "GLCM",
+    "LBP",
+    "Autoregressive",
+    "Color",
+    "Dependence",
+    "DistanceZone",
+    "FirstOrder",
+    "Gabor",
+    "Gradient",
+    "GreyToneDifference",
+    "HaarWavelet",
+    "Laws",
+    "LevelHistogram",
+    "Moments",
+    "RunLength",
+    "Shape",
+    "SizeZone",
+    "SoftHistogram",
+    "Zernike",
+]

@@ -12,8 +12,6 @@ from sktexture.descriptors._stencils import whole_stencils
 from sktexture.descriptors._strips import add_parts
 from sktexture.images._batch import Batch
 
-__all__ = ["Autoregressive"]
-
 _NEIGHBOURS = {
     "left": (0, 0, -1),
     "upper_left": (0, -1, -1),

@@ -17,8 +17,6 @@ from sktexture.images._batch import Batch, read_only
 from sktexture.images._sample import Form
 from sktexture.preprocessing._spaces import SPACES, convert, fractions
 
-__all__ = ["Color"]
-
 _MOMENTS = ("mean", "std", "skewness")
 _KNOWN = (*_MOMENTS, "histogram", "joint_histogram")
 _SETS = {"moments": _MOMENTS}
@@ -122,7 +120,7 @@ default="rgb"
         return batch.bands()
 
     def _survey(self, batch: Batch) -> Array:
-        return super()._survey(_as_one_band(batch))
+        return super()._survey(as_one_band(batch))
 
     def _learn(self, survey: Array | None) -> None:
         super()._learn(survey)
@@ -153,7 +151,7 @@ default="rgb"
     def _prepare(self, batch: Batch, band: int) -> Batch:
         black, white = self.value_range_[band].tolist()
         if self._learns_range():
-            self._check_scale(_as_one_band(batch), band, black, white)
+            self._check_scale(as_one_band(batch), band, black, white)
         if self._converts_late():
             return batch._replace(band=band)
         n_channels = len(self._channels())
@@ -197,7 +195,7 @@ default="rgb"
         return moments
 
 
-def _as_one_band(batch: Batch) -> Batch:
+def as_one_band(batch: Batch) -> Batch:
     """Return a batch in which the channels of a pixel lie side by side in its row."""
     n_bands, inside = batch.form.n_bands, batch.inside
     if n_bands == 1:

@@ -32,8 +32,6 @@ from sktexture.descriptors._size_table import (
 )
 from sktexture.images._batch import Batch
 
-__all__ = ["Dependence"]
-
 _COMPUTED = name_features("low_dependence", "high_dependence", "dependence")
 _SETS = {
     "default": tuple(name for name in area_free(_COMPUTED) if name != "fraction"),

@@ -13,8 +13,6 @@ from sktexture.descriptors._matrices import MatrixDescriptor
 from sktexture.descriptors._statistics import OF_THE_HISTOGRAM, OF_THE_VALUES, pick
 from sktexture.images._batch import Batch
 
-__all__ = ["FirstOrder", "LevelHistogram"]
-
 _MOMENTS = ("mean", "variance", "skewness", "kurtosis")
 _IBSI_ORDER = ("median", "minimum", "percentile_10", "percentile_90", "maximum")
 _IBSI_SPREAD = (

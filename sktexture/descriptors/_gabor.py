@@ -29,8 +29,6 @@ from sktexture.descriptors._strips import (
 )
 from sktexture.images._batch import Batch
 
-__all__ = ["Gabor"]
-
 _KNOWN = ("mean", "std", "energy")
 _MOST_ORIENTATIONS = 180
 # The widest envelope, in pixels; its filter is about 1,500 pixels across.

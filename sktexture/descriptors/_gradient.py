@@ -10,8 +10,6 @@ from sktexture.descriptors._statistics import derive_statistics, pick
 from sktexture.descriptors._stencils import whole_stencils
 from sktexture.images._batch import Batch
 
-__all__ = ["Gradient"]
-
 _FEATURES = ("mean", "variance", "skewness", "kurtosis", "nonzero_share")
 _SETS = {"default": _FEATURES, "mazda": _FEATURES}
 _NEIGHBOURS = ((0, 0, -1), (0, 0, 1), (0, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 0, 0))

@@ -22,8 +22,6 @@ from sktexture.descriptors._padding import (
 from sktexture.descriptors._strips import add_parts
 from sktexture.images._batch import Batch
 
-__all__ = ["GreyToneDifference"]
-
 _COMPUTED = ("coarseness", "contrast", "busyness", "complexity", "strength")
 _SETS = {"default": _COMPUTED, "ibsi": _COMPUTED}
 # IBSI's value in place of infinity.

@@ -12,8 +12,6 @@ from sktexture._core.types import Array
 from sktexture.base import Descriptor
 from sktexture.images._batch import Batch, read_only, starts_of
 
-__all__ = ["HaarWavelet"]
-
 # Low-pass or high-pass: first along the rows, then down the columns.
 _SUBBANDS = ("ll", "hl", "lh", "hh")
 _MOST_AUTO_SCALES = 5

@@ -23,8 +23,6 @@ from sktexture.descriptors._strips import (
 )
 from sktexture.images._batch import Batch
 
-__all__ = ["Laws"]
-
 _VECTORS = "LESWR"
 _REACH = (2, 2, 2, 2)
 

@@ -36,8 +36,6 @@ from sktexture.descriptors._strips import (
 )
 from sktexture.images._batch import Batch
 
-__all__ = ["LBP"]
-
 _METHODS = (
     "uniform",
     "nri_uniform",

@@ -17,7 +17,7 @@ from sktexture.images._batch import Batch
 
 MOST_LEVELS = 4096
 
-_FRACTIONS, _BYTES = (0.0, 1.0), (0.0, 255.0)
+FRACTIONS, BYTES = (0.0, 1.0), (0.0, 255.0)
 _LARGE_VALUES, _TEN_BITS = 100, 1000
 
 
@@ -81,20 +81,20 @@ class LevelDescriptor(Descriptor):
 
     def _is_settled(self) -> bool:
         ranges = set(map(tuple, self.value_range_.tolist()))
-        return not self._learns_range() or ranges <= {_FRACTIONS, _BYTES}
+        return not self._learns_range() or ranges <= {FRACTIONS, BYTES}
 
     def _settle_range(self, survey: Array) -> tuple[float, float]:
         """Return a band's range, given the survey of its ROIs that are not empty."""
         if len(survey) == 0:
-            return _FRACTIONS if self._learns_range() else self.value_range
+            return FRACTIONS if self._learns_range() else self.value_range
         low, high = float(survey[:, 0].min()), float(survey[:, 1].max())
         whole, integer = survey[:, 2].all(), survey[:, 3].any()
         if self.bin_width is not None:
             return self._anchor_bins(low, high, self.bin_width)
         if low >= 0 and high <= 1 and not integer:
-            ends = _FRACTIONS
+            ends = FRACTIONS
         elif low >= 0 and high <= 255 and whole:
-            ends = _BYTES
+            ends = BYTES
         else:
             self._warn_of_outliers(survey[:, 1] - survey[:, 0], low, high)
             return low, high if high > low else low + 1
@@ -103,7 +103,7 @@ class LevelDescriptor(Descriptor):
             f"Pass value_range=({low:g}, {high:g}) to spread them over the levels, or "
             "normalize the images."
         )
-        if ends is _BYTES:  # presets and other steps may have no `levels` to set
+        if ends is BYTES:  # presets and other steps may have no `levels` to set
             remedy += (
                 f" If the values are levels already, pass value_range=(0, {high:g}), "
                 f"and set the number of levels to {high + 1:g} if that is a parameter."
@@ -114,7 +114,7 @@ class LevelDescriptor(Descriptor):
                 f"{found} to {ends[1]:g} they all lie in the lowest of {self.levels} "
                 f"levels. {remedy}"
             )
-        if ends is _BYTES and low < high < self.levels < 256:
+        if ends is BYTES and low < high < self.levels < 256:
             warnings.warn(
                 f"{found} to 255 they use few of the {self.levels} levels. {remedy}",
                 stacklevel=5,
@@ -172,7 +172,7 @@ class LevelDescriptor(Descriptor):
 
     def _check_scale(self, batch: Batch, band: int, low: float, high: float) -> None:
         """Refuse samples that are plainly on another scale than the training data."""
-        if (low, high) == _BYTES and batch.values.dtype == np.uint8:
+        if (low, high) == BYTES and batch.values.dtype == np.uint8:
             return
         lows, highs = extremes(batch.numbers(), batch.starts)
         within = all(low <= end <= high for end in lows.tolist() + highs.tolist())
@@ -186,9 +186,9 @@ class LevelDescriptor(Descriptor):
         if ((lows <= low - width) | (highs >= high + width)).any():
             means = group_means(batch.floats()[:, None], batch.starts)[:, 0]
             wrong |= ((means < low - width) | (means > high + width)) & (lows < highs)
-            if (low, high) == _FRACTIONS:
+            if (low, high) == FRACTIONS:
                 wrong |= (highs > 1) & (self._survey(batch)[:, 2] > 0)
-            if (low, high) == _BYTES:
+            if (low, high) == BYTES:
                 wrong |= (highs >= high + width) & (means > high) & (lows < highs)
         self._refuse(batch, band, wrong | self._fractions(batch, band, lows, highs))
 

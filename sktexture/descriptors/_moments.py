@@ -12,8 +12,6 @@ from sktexture._core.types import Array
 from sktexture.descriptors._silhouette import SilhouetteDescriptor, Silhouettes
 from sktexture.images._batch import Batch
 
-__all__ = ["Moments"]
-
 _KNOWN = ("geometric", "central", "normalized", "hu", "hu_root")
 _HIGHEST_ORDER = 12
 # The degree of each Hu moment as a polynomial in the normalized moments.

@@ -36,8 +36,6 @@ from sktexture.descriptors._size_table import (
 )
 from sktexture.images._batch import Batch
 
-__all__ = ["RunLength"]
-
 _COMPUTED = name_features("short_run", "long_run", "run_length")
 _SETS = {
     "default": (

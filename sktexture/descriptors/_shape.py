@@ -16,8 +16,6 @@ from sktexture.descriptors._shape_kernels import (
 from sktexture.descriptors._silhouette import SilhouetteDescriptor, Silhouettes
 from sktexture.images._batch import Batch
 
-__all__ = ["Shape"]
-
 # The features that are computed together, in the order in which they are.
 _OUTLINE = ("perimeter", "compactness", "circularity", "euler_number")
 _ELLIPSE = (

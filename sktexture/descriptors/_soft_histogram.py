@@ -12,7 +12,7 @@ from sklearn.utils import check_scalar, column_or_1d
 from sktexture._core.params import check_option, check_positive
 from sktexture._core.threads import map_threads, split_evenly
 from sktexture._core.types import Array, Images
-from sktexture.descriptors._levels import MOST_LEVELS, LevelDescriptor
+from sktexture.descriptors._levels import BYTES, FRACTIONS, MOST_LEVELS, LevelDescriptor
 from sktexture.descriptors._soft_bin_learning import BinLearner
 from sktexture.descriptors._soft_bins import even_bins, response_table
 from sktexture.descriptors._soft_histogram_kernels import (
@@ -24,9 +24,6 @@ from sktexture.descriptors._soft_histogram_kernels import (
 from sktexture.images._batch import Batch, exact_float
 from sktexture.images._collection import Collection
 
-__all__ = ["SoftHistogram"]
-
-_COMMON_SCALES = (0.0, 1.0), (0.0, 255.0)
 # Learning looks at no more samples than this, nor than fill this many numbers.
 _MOST_SAMPLES, _MOST_SHARES = 4096, 1 << 23
 
@@ -196,7 +193,7 @@ class SoftHistogram(LevelDescriptor):
     def _prepare(self, batch: Batch, band: int) -> Batch:
         if self._learns_range():
             low, high = learned = self.value_range_[band].tolist()
-            around = (at for at in _COMMON_SCALES if at[0] <= low and high <= at[1])
+            around = (at for at in (FRACTIONS, BYTES) if at[0] <= low and high <= at[1])
             self._check_scale(batch, band, *next(around, learned))
         return batch._replace(band=band)
 

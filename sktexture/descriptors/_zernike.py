@@ -15,8 +15,6 @@ from sktexture._core.types import Array
 from sktexture.descriptors._silhouette import SilhouetteDescriptor, Silhouettes
 from sktexture.images._batch import Batch, starts_of
 
-__all__ = ["Zernike"]
-
 # The polynomials' coefficients grow 2.4-fold with each degree, and so does rounding.
 _HIGHEST_DEGREE = 30
 _ROUNDING = 1e-12

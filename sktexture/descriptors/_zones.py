@@ -7,8 +7,6 @@ from sktexture.descriptors._size_table import area_free, empty_table, name_featu
 from sktexture.descriptors._zone_kernels import describe_distances, describe_sizes
 from sktexture.images._batch import Batch
 
-__all__ = ["DistanceZone", "SizeZone"]
-
 _BY_SIZE = name_features("small_zone", "large_zone", "zone_size")
 _BY_DISTANCE = name_features("small_distance", "large_distance", "zone_distance")
 _SIZE_SETS = {"default": area_free(_BY_SIZE[:16]), "ibsi": _BY_SIZE[:16]}

@@ -1,8 +1,6 @@
 """Steps from image to image: normalizers, colour, size and thresholds."""
 
-from typing import Any
-
-from sktexture._core.exports import collect
+from sktexture.preprocessing._color_space import ColorSpace
 from sktexture.preprocessing._grayscale import Grayscale
 from sktexture.preprocessing._normalizers import (
     EqualizingNormalizer,
@@ -10,16 +8,16 @@ from sktexture.preprocessing._normalizers import (
     PercentileNormalizer,
     SigmaNormalizer,
 )
+from sktexture.preprocessing._resize import Resize
+from sktexture.preprocessing._threshold import Threshold
 
 __all__ = [
+    "ColorSpace",
     "EqualizingNormalizer",
     "Grayscale",
     "MinMaxNormalizer",
     "PercentileNormalizer",
+    "Resize",
     "SigmaNormalizer",
+    "Threshold",
 ]
-__all__ += collect(globals())
-
-
-def __getattr__(name: str) -> Any:
-    raise AttributeError(name)

@@ -10,8 +10,6 @@ from sktexture.images._batch import Batch
 from sktexture.images._sample import Form
 from sktexture.preprocessing._spaces import SPACES, convert
 
-__all__ = ["ColorSpace"]
-
 # How far filters and interpolation may have pushed floats past black or white.
 _OVERSHOOT = 0.25
 # Cameras keep 8, 10, 12 or 14 bits in uint16; only values beyond those show the depth.

@@ -16,8 +16,6 @@ from sktexture.images._masks import bounding_box
 from sktexture.images._output import uncrop
 from sktexture.images._sample import Image
 
-__all__ = ["Resize"]
-
 _TARGETS = ("shape", "scale", "spacing")
 _MOST_VALUES = 1 << 31
 # How many pixels away an interpolation of each order looks; a spline fades to 1e-9.
@@ -177,7 +175,7 @@ class Resize(ImageTransformer):
 
         share = _interpolate(inside.astype(float), part, min(self.order, 1), "nearest")
         mask = share >= 0.5 - _ROUNDING
-        pixels = self._resample(_extend_outwards(pixels, inside), part)
+        pixels = self._resample(extend_outwards(pixels, inside), part)
         pixels[~mask] = 0
         new_box = tuple(map(slice, start.tolist(), stop.tolist()))
         window = new_box, tuple(grid.shape.tolist())
@@ -287,7 +285,7 @@ def _stays_whole(pixels: Array) -> bool:
     return bool(np.abs(pixels).max() > 1 and (pixels == np.floor(pixels)).all())
 
 
-def _extend_outwards(pixels: Array, inside: Array) -> Array:
+def extend_outwards(pixels: Array, inside: Array) -> Array:
     """Give each pixel outside the ROI the value of the nearest one inside."""
     if not inside.any():
         return np.zeros_like(pixels)

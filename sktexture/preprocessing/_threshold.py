@@ -23,8 +23,6 @@ from sktexture.preprocessing._threshold_kernels import (
     to_steps,
 )
 
-__all__ = ["Threshold"]
-
 _METHODS = ("otsu", "isodata", "li", "yen")
 
 

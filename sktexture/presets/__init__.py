@@ -1,13 +1,12 @@
 """Ready-made pipelines and searches, as ordinary scikit-learn objects."""
 
-from typing import Any
-
-from sktexture._core.exports import collect
+from sktexture.presets._mazda import make_mazda_features
 from sktexture.presets._search import make_texture_search
+from sktexture.presets._texture import make_texture_classifier, make_texture_features
 
-__all__ = ["make_texture_search"]
-__all__ += collect(globals())
-
-
-def __getattr__(name: str) -> Any:
-    raise AttributeError(name)
+__all__ = [
+    "make_mazda_features",
+    "make_texture_classifier",
+    "make_texture_features",
+    "make_texture_search",
+]

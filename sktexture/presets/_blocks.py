@@ -9,9 +9,9 @@ import numpy as np
 
 from sktexture._core.jit import kernel
 from sktexture._core.types import Array
-from sktexture.descriptors._color import Color, _as_one_band
+from sktexture.descriptors._color import Color, as_one_band
 from sktexture.descriptors._lbp import LBP
-from sktexture.descriptors._levels import _BYTES, _FRACTIONS
+from sktexture.descriptors._levels import BYTES, FRACTIONS
 from sktexture.images._batch import Batch
 from sktexture.images._sample import Form
 from sktexture.presets._covariance import (
@@ -77,8 +77,8 @@ class _OpponentDescriptor(Color):
         black, white = self.value_range_[band].tolist()
         if self._learns_range():
             # A few training images may be all darker or brighter than a later one.
-            slack = 0 if (black, white) in (_FRACTIONS, _BYTES) else white - black
-            self._check_scale(_as_one_band(batch), band, black - slack, white + slack)
+            slack = 0 if (black, white) in (FRACTIONS, BYTES) else white - black
+            self._check_scale(as_one_band(batch), band, black - slack, white + slack)
         planes = np.empty(batch.values.T.shape)
         _to_opponent(batch.pixels(), batch.inside, black, 1 / (white - black), planes)
         if not planes[1:].any():  # grey stored as RGB

@@ -13,8 +13,6 @@ from sktexture.descriptors._haar import HaarWavelet
 from sktexture.descriptors._run_length import RunLength
 from sktexture.pipeline import ImagePipeline
 
-__all__ = ["make_mazda_features"]
-
 
 def make_mazda_features(
     *,

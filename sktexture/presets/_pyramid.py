@@ -10,7 +10,7 @@ from sktexture.descriptors._strips import at, doubles
 from sktexture.images._batch import Batch, pack, read_only, starts_of
 from sktexture.images._masks import bounding_box
 from sktexture.images._sample import Image
-from sktexture.preprocessing._resize import _extend_outwards
+from sktexture.preprocessing._resize import extend_outwards
 
 Describe = Callable[[Batch], Array]
 
@@ -49,7 +49,7 @@ def _fill(image: Image, margin: int) -> Image:
     pixels = image.pixels
     if image.mask is not None:
         box = bounding_box(image.mask)
-        pixels = _extend_outwards(pixels[box], image.mask[box])
+        pixels = extend_outwards(pixels[box], image.mask[box])
     margins = [(margin, margin)] * 2 + [(0, 0)] * (pixels.ndim - 2)
     return Image(np.pad(pixels, margins, "edge"), None, image.form)
 

@@ -10,8 +10,6 @@ from sktexture.presets._blocks import ColorHistogram, CovariancePyramid, Pattern
 from sktexture.presets._discriminant import KernelDiscriminant
 from sktexture.presets._scaler import WithinClassScaler
 
-__all__ = ["make_texture_classifier", "make_texture_features"]
-
 
 def make_texture_features(
     *,

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from sktexture._core.types import Array
-from sktexture.descriptors._levels import LevelDescriptor
+from sktexture.descriptors._levels import BYTES, LevelDescriptor
 from sktexture.images._batch import Batch, pack, read_only
 from sktexture.images._collection import Collection
 from sktexture.images._sample import GREY, Image
 from sktexture.regions._grids import N_LEVELS
 
-_FRACTIONS, _BYTES, _WORDS = (0.0, 1.0), (0.0, 255.0), (0.0, 65535.0)
+_WORDS = (0.0, 65535.0)
 
 
 class Picture(NamedTuple):
@@ -40,7 +40,7 @@ class Scale(LevelDescriptor):
         low, high = self.value_range_[0].tolist()
         (merged,) = self._split_bands(batch)
         levels = batch.values
-        if levels.dtype != np.uint8 or (low, high) != _BYTES:
+        if levels.dtype != np.uint8 or (low, high) != BYTES:
             levels = (self._prepare(merged, 0).values - 1).astype(np.uint8)
         scaled = batch.with_values(read_only(levels)).images()
         for image, one in zip(batch.images(), scaled, strict=True):
@@ -89,7 +89,7 @@ def pictures_on_own_scales(batch: Batch, value_range: Any) -> Iterator[Picture]:
         scale = Scale(value_range)
         scale._fit_layout(alone)
         if scale._learns_range() and image.pixels.dtype == np.uint8:
-            scale.value_range = _BYTES
+            scale.value_range = BYTES
         elif scale._learns_range():
             survey = scale._survey_samples(alone)
             try:
