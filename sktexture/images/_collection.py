@@ -190,9 +190,13 @@ def gather(
             group = groups.pop(key)
             yield pack(list(group.values()), np.array(list(group)), name)
 
-    waiting = 0
+    waiting, form, dtype = 0, None, None
     for index, image in images:
-        groups.setdefault((image.form, image.pixels.dtype), {})[index] = image
+        # Most images are like the last one, and a look-up costs as much as a load.
+        if not waiting or image.form is not form or image.pixels.dtype is not dtype:
+            form, dtype = image.form, image.pixels.dtype
+            group = groups.setdefault((form, dtype), {})
+        group[index] = image
         waiting += _values_held(image)
         if waiting >= _BATCH_VALUES:
             yield from flush()

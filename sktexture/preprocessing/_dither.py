@@ -33,15 +33,16 @@ def _dither(
     spans: Array,
     least_possible: float,
 ) -> Array:
-    steps = np.empty(len(shapes))
+    steps = np.zeros(len(shapes))
     for sample in range(len(shapes)):
         image = values[starts[sample] : starts[sample + 1]]
         height, width = shapes[sample, 1], shapes[sample, 2]
+        if not spans[sample] > 0:
+            continue
         step = _smallest_step(image, 1, width, np.inf, least_possible)
         step = _smallest_step(image, width, height, step, least_possible)
         step = _smallest_step(image, height * width, len(image), step, least_possible)
         if not spans[sample] >= _FEWEST_STEPS * step:
-            steps[sample] = 0.0
             continue
         steps[sample] = step
 
