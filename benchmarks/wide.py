@@ -112,13 +112,15 @@ def costs(contender):
 
     usual = given["200²"].X
     many, base = np.tile(usual, (10, 1, 1)), cost(usual)
+    # Speed depends on the content, so the large image repeats the small one.
+    small = make(1000, 1)
     return {
         "ns a pixel": 1e9 * base / usual.size,
         "fit's share": quick(lambda: clone(step).fit(usual)) / base,
         "float64": cost(given["float64"].X) / base,
         "masked": cost(given["masked"].X) / base,
         "10x images": cost(many) / base,
-        "10x pixels": cost(make(3162, 1)) / cost(make(1000, 1)),
+        "10x pixels": cost(np.tile(small, (1, 2, 5))) / cost(small),
         "2 threads, many": speed_up(many),
         "2 threads, one": speed_up(given["one 4096²"].X),
     }

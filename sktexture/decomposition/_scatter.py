@@ -18,7 +18,7 @@ def standardize(table: Array) -> tuple[Array, Array, Array]:
     A constant column gets scores of 0 and a standard deviation of 1.
     """
     # Dividing by the size first keeps the squares of extreme units in range.
-    size = np.abs(table).max(axis=0)
+    size = np.maximum(table.max(axis=0), -table.min(axis=0))
     size[size == 0] = 1
     scores = table / size
     mean = scores.mean(axis=0)
@@ -76,10 +76,14 @@ class ClassScatter:
         self.scores, self.mean, self.scale = standardize(table)
         self.counts = np.bincount(self.codes)
         self.priors = self.counts / len(table)
-        by_class = self.scores[np.argsort(self.codes, kind="stable")]
-        self._starts = np.cumsum(self.counts) - self.counts
-        self.means = np.add.reduceat(by_class, self._starts) / self.counts[:, None]
-        self._residuals = by_class - np.repeat(self.means, self.counts, axis=0)
+        self._residuals = self.scores.take(
+            np.argsort(self.codes, kind="stable"), axis=0
+        )
+        self._classes = np.split(self._residuals, np.cumsum(self.counts)[:-1])
+        self.means = np.empty((len(self.classes), table.shape[1]))
+        for mean, rows in zip(self.means, self._classes, strict=True):
+            mean[:] = rows.sum(axis=0) / len(rows)
+            rows -= mean
 
     @cached_property
     def varies(self) -> Array:
@@ -94,6 +98,12 @@ class ClassScatter:
         return factor
 
     @cached_property
+    def within_variances(self) -> Array:
+        """The diagonal of the within-class covariance."""
+        squares = [np.einsum("ij,ij->j", rows, rows) for rows in self._classes]
+        return np.asarray(self.priors / self.counts @ squares)
+
+    @cached_property
     def between_factor(self) -> Array:
         """The rows R for which the between-class covariance is RᵀR."""
         offsets = self.means - self.priors @ self.means
@@ -103,5 +113,4 @@ class ClassScatter:
     @cached_property
     def class_factors(self) -> list[Array]:
         """For each class, the rows R for which its unbiased covariance is RᵀR."""
-        classes = np.split(self._residuals, self._starts[1:])
-        return [rows / np.sqrt(max(len(rows) - 1, 1)) for rows in classes]
+        return [rows / np.sqrt(max(len(rows) - 1, 1)) for rows in self._classes]

@@ -46,7 +46,7 @@ def fisher_score(X: Any, y: Any) -> Array:
     scatter = ClassScatter(table, y)
     between = 2 * np.square(scatter.between_factor).sum(axis=0)
     between /= 1 - scatter.priors @ scatter.priors
-    within = np.square(scatter.within_factor).sum(axis=0)
+    within = scatter.within_variances
     scores: Array = np.where(between > 0, np.inf, 0)
     # The means of large classes round, which leaves a trace of variance.
     np.divide(between, within, out=scores, where=within > 1e-20)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import cache, partial
 from importlib.metadata import version
 from inspect import iscode, isfunction, ismodule
+from io import FileIO
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -16,7 +17,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from xxhash import xxh3_128, xxh3_128_digest
 
-from sktexture._core.types import Array
+from sktexture._core.types import Array, FilePath
 from sktexture.images._collection import Collection
 from sktexture.images._files import files_behind
 from sktexture.images._roi import ROI
@@ -28,13 +29,14 @@ _SCALARS = (str, bytes, int, float, complex, slice, np.generic, type(None))
 # What can change a result, beside sktexture itself.
 _LIBRARIES = ("numpy", "scipy", "scikit-image", "mahotas", "pillow", "tifffile")
 _BOOKKEEPING = ("__", "_abc_", "_sklearn", "_skl_")
-_FILE_BLOCK = 1 << 20
+_FILE_BLOCK = 1 << 16
 
 
 def reads_file(sample: Any) -> bool:
     """Say whether loading a sample decodes a file."""
-    parts = (sample.image, sample.mask) if isinstance(sample, ROI) else (sample,)
-    return any(isinstance(part, PATH_TYPES) for part in parts)
+    if isinstance(sample, ROI):
+        return reads_file(sample.image) or reads_file(sample.mask)
+    return isinstance(sample, PATH_TYPES)
 
 
 def sample_keys(collection: Collection, crop: bool) -> Array:
@@ -60,12 +62,18 @@ def _digest_files(sample: Any) -> bytes:
         return digest([_digest_files(getattr(sample, one.name)) for one in fields])
     if not isinstance(sample, PATH_TYPES):
         return digest(sample)
+    try:
+        return _digest_bytes(sample)
+    except (IsADirectoryError, PermissionError):  # Windows raises the second for both
+        return digest([_digest_bytes(path) for path in files_behind(sample)])
+
+
+def _digest_bytes(path: FilePath) -> bytes:
+    """Digest a file with no Path or buffered reader: a search does it in every fold."""
     hasher = xxh3_128()
-    for path in files_behind(sample):
-        hasher.update(path.suffix.encode(errors="replace"))  # it picks the reader
-        with path.open("rb", buffering=0) as file:
-            while block := file.read(_FILE_BLOCK):
-                hasher.update(block)
+    with FileIO(path) as file:
+        while block := file.read(_FILE_BLOCK):
+            hasher.update(block)
     return hasher.digest()
 
 
