@@ -33,6 +33,19 @@ def check_counts(value: Any, name: str) -> tuple[int, ...]:
     return tuple(map(int, counts))
 
 
+def check_per_axis(value: Any, name: str, ndim: int) -> tuple[int, ...]:
+    """Return one positive integer, or one for each axis, as one for each axis."""
+    counts = np.asarray(value, dtype=object)
+    if counts.shape not in ((), (ndim,)) or not all(
+        isinstance(count, Integral) and int(count) > 0 for count in counts.flat
+    ):
+        raise ValueError(
+            f"{name} must be a positive integer, or one for each of the {ndim} axes; "
+            f"got {value!r}."
+        )
+    return tuple(map(int, np.broadcast_to(counts, ndim)))
+
+
 def check_features(
     features: str | Iterable[str],
     known: Sequence[str],

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar, column_or_1d
 
-from sktexture._core.params import check_option, check_positive
+from sktexture._core.params import check_option, check_per_axis, check_positive
 from sktexture._core.threads import map_threads, split_evenly
 from sktexture._core.types import Array, Images
 from sktexture.descriptors._levels import BYTES, FRACTIONS, MOST_LEVELS, LevelDescriptor
@@ -145,7 +145,7 @@ class SoftHistogram(LevelDescriptor):
 
     def _learn(self, survey: Array | None) -> None:
         super()._learn(survey)
-        self._grid = _check_grid(self.grid, self.ndim_)
+        self._grid = check_per_axis(self.grid, "grid", self.ndim_)
         lows, highs = self.value_range_.T
         self.centers_, self.widths_ = even_bins(lows, highs, self.n_bins)
         self.n_iter_ = 0
@@ -226,18 +226,6 @@ class SoftHistogram(LevelDescriptor):
         return sum_responses(
             values, starts, limits, low, high - low, centers, widths, sum_to_one
         )
-
-
-def _check_grid(grid: int | Sequence[int], ndim: int) -> tuple[int, ...]:
-    counts = np.asarray(grid, dtype=object)
-    if counts.shape not in ((), (ndim,)) or not all(
-        isinstance(count, Integral) and int(count) > 0 for count in counts.flat
-    ):
-        raise ValueError(
-            f"grid must be a positive number of cells, or one for each of the {ndim} "
-            f"axes; got {grid!r}."
-        )
-    return tuple(map(int, np.broadcast_to(counts, ndim)))
 
 
 def _number_classes(y: ArrayLike, n_samples: int) -> Array | None:

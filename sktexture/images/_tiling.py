@@ -1,13 +1,12 @@
 """Cut images into tiles, and remember which image each came from."""
 
 from itertools import product
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sktexture._core.params import check_positive
+from sktexture._core.params import check_per_axis, check_positive
 from sktexture._core.types import Array, Images
 from sktexture.images._collection import Collection, looks_like_colour
 from sktexture.images._roi import ROI
@@ -72,8 +71,10 @@ def tile(
     for index in range(len(collection)):
         image = collection.load(index)
         shape = image.pixels.shape[: image.form.ndim]
-        sides = _per_axis(size, "size", len(shape))
-        steps = sides if stride is None else _per_axis(stride, "stride", len(shape))
+        sides = check_per_axis(size, "size", len(shape))
+        steps = (
+            sides if stride is None else check_per_axis(stride, "stride", len(shape))
+        )
         cuts = [
             [slice(start, start + side) for start in range(0, length - side + 1, step)]
             for length, side, step in zip(shape, sides, steps, strict=True)
@@ -105,14 +106,3 @@ def tile(
     stacks = alike and not looks_like_colour((len(tiles), *tiles[0].shape))
     stacked = np.stack(tiles) if stacks else tiles
     return stacked, None if labels is None else labels[groups], np.array(groups)
-
-
-def _per_axis(value: Any, name: str, ndim: int) -> tuple[int, ...]:
-    lengths = tuple(value) if np.iterable(value) else (value,) * ndim
-    if len(lengths) != ndim or not all(
-        isinstance(length, Integral) and int(length) > 0 for length in lengths
-    ):
-        raise ValueError(
-            f"{name} must be a positive integer, or {ndim} of them; got {value!r}."
-        )
-    return lengths
