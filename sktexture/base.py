@@ -14,11 +14,12 @@ from sktexture._core.params import check_option
 from sktexture._core.statistics import group_means
 from sktexture._core.threads import count_threads
 from sktexture._core.types import Array, Images
-from sktexture.images._batch import Batch, pack, read_only, starts_of
+from sktexture.images._batch import Batch, read_only, starts_of
 from sktexture.images._collection import Collection
 from sktexture.images._luminance import luminance
 from sktexture.images._masks import bounding_box
 from sktexture.images._output import Output, uncrop
+from sktexture.images._packing import pack
 from sktexture.images._sample import Image
 
 __all__ = ["Descriptor", "ImageTransformer", "UndefinedFeatureWarning"]
@@ -343,7 +344,7 @@ class Descriptor(ImageInputMixin, TransformerMixin, BaseEstimator):
 
 def report_undefined(table: Array, collection: Collection, step: str) -> None:
     """Give one warning that names the samples with NaN among their features."""
-    if not np.isnan(table.min(initial=0.0)):
+    if not np.count_nonzero(np.isnan(table)):  # quicker than any() on one row
         return
     indices = np.flatnonzero(np.isnan(table.min(axis=1)))
     names = ", ".join(map(collection.name, indices[:_MOST_SAMPLES_NAMED]))

@@ -15,7 +15,7 @@ from sktexture.preprocessing import (
     PercentileNormalizer,
     SigmaNormalizer,
 )
-from sktexture.preprocessing._dither import dither
+from sktexture.preprocessing._dither import dither, grey_steps
 from tests.reference import normalizers as reference
 from tests.suite import ImageTransformerChecks, as_floats
 from tests.support import blob, random_roi, texture
@@ -128,8 +128,9 @@ def test_the_dither_is_half_the_smallest_step_between_neighbours(rng, ndim):
         image, mask = random_roi(rng, 10**6, ndim, largest=20)
         image = np.where(mask, image, np.nan)
         (batch,) = Collection([ROI(image, spacing=(1,) * ndim)]).batches()
-        values = batch.floats()
-        (step,) = dither(values, batch, np.array([1e12]))
+        batch = batch._replace(n_threads=int(rng.integers(1, 4)))
+        (step,) = steps = grey_steps(batch, np.array([1e12]))
+        values = dither(batch, steps)
         expected = reference.smallest_step(image)
         assert step == (expected if expected < np.inf else 0)
         assert np.all(abs(values - image.ravel())[mask.ravel()] <= step / 2)
@@ -138,8 +139,7 @@ def test_the_dither_is_half_the_smallest_step_between_neighbours(rng, ndim):
 def test_the_dither_is_uniform_and_white():
     image = np.zeros((300, 256))
     (batch,) = Collection([image + np.eye(300, 256)]).batches()
-    values = batch.floats()
-    dither(values, batch, np.array([100.0]))
+    values = dither(batch, np.ones(1))
     noise = values.reshape(image.shape) - np.eye(300, 256)
     assert_allclose(np.histogram(noise, 10, (-0.5, 0.5))[0], noise.size / 10, rtol=0.05)
     for shift in [(0, 1), (1, 0), (1, 1), (0, 2), (4, 0)]:

@@ -1,8 +1,9 @@
-"""Order statistics and means of values in which NaN marks the missing ones."""
+"""Order statistics and means of many images, which lie end to end."""
 
 import numpy as np
 
 from sktexture._core.jit import kernel
+from sktexture._core.ordering import greater, lesser
 from sktexture._core.types import Array
 
 _MOST_BUCKETS = 4096
@@ -24,26 +25,42 @@ def group_means(table: Array, starts: Array) -> Array:
     return means
 
 
-def extremes(values: Array, starts: Array) -> tuple[Array, Array]:
-    """Return the minimum and maximum from each start to the next, skipping NaN."""
-    return (
-        np.fmin.reduceat(values, starts[:-1]).astype(np.float64),
-        np.fmax.reduceat(values, starts[:-1]).astype(np.float64),
-    )
+@kernel
+def extremes(values: Array, inside: Array | None, starts: Array) -> tuple[Array, Array]:
+    """Return each image's minimum and maximum inside, where there is no NaN."""
+    lows, highs = np.empty(len(starts) - 1), np.empty(len(starts) - 1)
+    for sample in range(len(lows)):
+        first, stop = np.uint64(starts[sample]), np.uint64(starts[sample + 1])
+        if inside is not None:
+            while first < stop and not inside[first]:
+                first += np.uint64(1)
+        lows[sample] = highs[sample] = np.nan
+        if first < stop:
+            low = high = stand_in = values[first]
+            for index in range(first, stop):
+                value = values[index]
+                if inside is not None:
+                    value = value if inside[index] else stand_in
+                low, high = lesser(low, value), greater(high, value)
+            lows[sample], highs[sample] = low, high
+    return lows, highs
 
 
 @kernel
-def all_whole(values: Array, starts: Array, scale: float, tolerance: float) -> Array:
-    """Say if `scale` makes each image's values whole numbers, skipping NaN."""
+def all_whole(
+    values: Array, inside: Array | None, starts: Array, scale: float, tolerance: float
+) -> Array:
+    """Say if `scale` makes whole numbers of each image's values inside."""
     whole = np.empty(len(starts) - 1, np.bool_)
     for sample in range(len(whole)):
         n_fractions = 0
         # In blocks: the count vectorizes, and most images of fractions stop at once.
         for first in range(starts[sample], starts[sample + 1], _BLOCK):
-            block = values[first : min(first + _BLOCK, starts[sample + 1])]
-            for index in range(len(block)):
-                scaled = scale * block[index]
-                n_fractions += abs(scaled - np.rint(scaled)) > tolerance
+            stop = min(first + _BLOCK, starts[sample + 1])
+            for index in range(np.uint64(first), np.uint64(stop)):
+                scaled = scale * values[index]
+                is_fraction = abs(scaled - np.rint(scaled)) > tolerance
+                n_fractions += is_fraction & (True if inside is None else inside[index])
             if n_fractions:
                 break
         whole[sample] = n_fractions == 0
@@ -56,9 +73,9 @@ def quantiles(
 ) -> Array:
     """Return each image's smallest values whose cumulative share reaches `shares`.
 
-    This is numpy's "inverted_cdf". `lows` and `highs` need only roughly bound each
-    image. A histogram finds the bucket that holds each wanted rank, so that only a
-    few values are ever ordered.
+    This is numpy's "inverted_cdf", skipping NaN. `lows` and `highs` need only roughly
+    bound each image. A histogram finds the bucket that holds each wanted rank, so that
+    only a few values are ever ordered.
     """
     result = np.empty((len(lows), len(shares)))
     largest = 0

@@ -1,16 +1,13 @@
 """How often each whole number occurs in each ROI."""
 
-from collections.abc import Callable, Iterable
-from itertools import chain
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from sktexture._core.jit import kernel
-from sktexture._core.threads import map_threads, split_evenly
+from sktexture._core.threads import map_spans
 from sktexture._core.types import Array
-
-Result = TypeVar("Result")
 
 
 class Tallies(NamedTuple):
@@ -21,50 +18,22 @@ class Tallies(NamedTuple):
     starts: Array
 
 
-def map_parts(
-    action: Callable[[slice, Array], Result],
-    starts: Array,
-    n_parts: int,
-    n_threads: int,
-) -> Iterable[Result]:
-    """Call `action` with each part of a batch's pixels, and the `starts` within it."""
-    n_pixels = int(starts[-1])
-    if min(n_parts, n_pixels) <= 1:
-        return [action(slice(0, n_pixels), starts)]
-
-    parts = split_evenly(n_pixels, n_parts)
-    firsts, stops = np.array([(part.start, part.stop) for part in parts]).T[:, :, None]
-    own_starts = starts.clip(firsts, stops) - firsts
-
-    def act(share: slice) -> list[Result]:
-        return list(map(action, parts[share], own_starts[share]))
-
-    # One task for each thread, as a part takes less time than handing it over.
-    shares = map_threads(act, split_evenly(len(parts), n_threads), n_threads)
-    return chain.from_iterable(shares)
-
-
 def count_values(
     values: Array, inside: Array | None, starts: Array, top: int, n_threads: int
 ) -> Tallies:
     """Count each ROI's values, which are whole numbers from 0 to `top`."""
-
-    def count(part: slice, own_starts: Array) -> tuple[Array, Array, Array]:
-        weights = None if inside is None else inside[part]
-        return _count(values[part], weights, own_starts, top)
-
-    parts = list(map_parts(count, starts, n_threads, n_threads))
+    parts = map_spans(partial(_count, values, inside, top), starts, n_threads)
     if len(parts) == 1:
         return Tallies(*parts[0])
     # End to end, the parts' tallies still run from sample to sample.
     found, counts, part_starts = zip(*parts, strict=True)
     joined = np.concatenate(found).astype(np.uint16), np.concatenate(counts)
-    return Tallies(*_count(*joined, np.sum(part_starts, axis=0), top))
+    return Tallies(*_count(*joined, top, np.sum(part_starts, axis=0)))
 
 
 @kernel
 def _count(
-    values: Array, weights: Array | None, starts: Array, top: int
+    values: Array, weights: Array | None, top: int, starts: Array
 ) -> tuple[Array, Array, Array]:
     room = min(len(values), (top + 1) * (len(starts) - 1)) + 1
     found, counts = np.empty(room), np.empty(room, np.int64)

@@ -1,14 +1,22 @@
 """Threads for kernels that release the GIL."""
 
+import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from numbers import Integral
 from typing import TypeVar
 
+import numpy as np
 from joblib import cpu_count
+
+from sktexture._core.types import Array
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_MOST_HELPERS = 1024
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -23,6 +31,16 @@ def count_threads(n_jobs: int | None) -> int:
     return int(n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs))
 
 
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    """Return the pool that all calls share; it starts a thread only if none is idle."""
+    return ThreadPoolExecutor(_MOST_HELPERS, "sktexture")
+
+
+if hasattr(os, "register_at_fork"):  # a forked child has none of the threads
+    os.register_at_fork(after_in_child=_helpers.cache_clear)
+
+
 def map_threads(
     function: Callable[[Item], Result],
     items: Sequence[Item],
@@ -32,17 +50,43 @@ def map_threads(
 ) -> Iterator[Result]:
     """Yield `function(item)` in order; an error cancels what has not started.
 
-    `on_exit` runs before the wait for the threads, so it can tell them to give up.
+    The calling thread is one of the `n_threads`, so it never waits for another to
+    start. `on_exit` runs before the last wait for them, and can tell them to give up.
     joblib's threads poll every 10 ms, which is longer than many whole calls here.
     """
     if n_threads == 1 or len(items) == 1:
         yield from map(function, items)
-    else:
-        with ThreadPoolExecutor(n_threads) as pool:
+        return
+
+    outcomes: deque[Future[Result]] = deque(Future() for _ in items)
+    waiting = deque(zip(items, outcomes, strict=True))
+
+    def work_until(is_done: Callable[[], bool]) -> None:
+        while not is_done():
             try:
-                yield from pool.map(function, items)
-            finally:
-                on_exit()
+                item, outcome = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                outcome.set_result(function(item))
+            except BaseException as error:
+                waiting.clear()
+                outcome.set_exception(error)
+                if not isinstance(error, Exception):  # Ctrl-C does not wait its turn
+                    raise
+
+    n_helpers = min(n_threads, len(items)) - 1
+    helpers = [_helpers().submit(work_until, lambda: False) for _ in range(n_helpers)]
+    try:
+        while outcomes:
+            work_until(outcomes[0].done)
+            yield outcomes.popleft().result()
+    finally:
+        waiting.clear()
+        on_exit()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.exception()
 
 
 def split_evenly(length: int, n_parts: int) -> list[slice]:
@@ -62,3 +106,23 @@ def run_in_parts(
         action(slice(0, length))
     else:
         list(map_threads(action, split_evenly(length, n_threads), n_threads))
+
+
+def map_spans(
+    action: Callable[[Array], Result],
+    starts: Array,
+    n_threads: int,
+    n_parts: int | None = None,
+) -> list[Result]:
+    """Cut some images, which lie end to end, into equal parts: one for each thread.
+
+    `action` gets the `starts` of the images, clipped to one part.
+    """
+    n_parts = n_parts or n_threads
+    if n_parts == 1 or starts[-1] <= 1:
+        return [action(starts)]
+    spans = [
+        np.minimum(np.maximum(starts, part.start), part.stop)
+        for part in split_evenly(int(starts[-1]), n_parts)
+    ]
+    return list(map_threads(action, spans, n_threads))

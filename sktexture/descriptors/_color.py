@@ -120,7 +120,7 @@ default="rgb"
         return batch.bands()
 
     def _survey(self, batch: Batch) -> Array:
-        return super()._survey(as_one_band(batch))
+        return super()._survey(batch.as_one_band())
 
     def _learn(self, survey: Array | None) -> None:
         super()._learn(survey)
@@ -151,7 +151,7 @@ default="rgb"
     def _prepare(self, batch: Batch, band: int) -> Batch:
         black, white = self.value_range_[band].tolist()
         if self._learns_range():
-            self._check_scale(as_one_band(batch), band, black, white)
+            self._check_scale(batch.as_one_band(), band, black, white)
         if self._converts_late():
             return batch._replace(band=band)
         n_channels = len(self._channels())
@@ -193,22 +193,6 @@ default="rgb"
         moments = pick(records, ("mean", "standard_deviation", "skewness"))
         moments[moments[:, 1] < _NO_SPREAD, 2] = 0
         return moments
-
-
-def as_one_band(batch: Batch) -> Batch:
-    """Return a batch in which the channels of a pixel lie side by side in its row."""
-    n_bands, inside = batch.form.n_bands, batch.inside
-    if n_bands == 1:
-        return batch
-    if inside is not None:
-        inside = read_only(np.column_stack([inside] * n_bands).ravel())
-    return batch._replace(
-        values=batch.values.reshape(-1, 1),
-        inside=inside,
-        starts=batch.starts * n_bands,
-        shapes=batch.shapes * (1, 1, n_bands),
-        form=Form(ndim=batch.form.ndim),
-    )
 
 
 @kernel

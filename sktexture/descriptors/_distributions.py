@@ -6,7 +6,8 @@ import numpy as np
 
 from sktexture._core.jit import kernel
 from sktexture._core.statistics import extremes, quantiles
-from sktexture._core.tallies import Tallies, count_values, map_parts
+from sktexture._core.tallies import Tallies, count_values
+from sktexture._core.threads import map_spans
 from sktexture._core.types import Array
 from sktexture.descriptors._statistics import (
     DEVIATIONS,
@@ -88,17 +89,17 @@ def moments_of(
     """Return records with the moments of values, which may be made part by part."""
     n_samples = len(starts) - 1
 
-    def measure(part: slice, own_starts: Array) -> Array:
-        records = blank_records(n_samples)
+    def measure(spans: Array) -> Array:
+        records, part = blank_records(n_samples), slice(spans[0], spans[-1])
         own = values(part) if callable(values) else values[part]
         weights = None if inside is None else inside[part]
-        measure_moments(own, weights, own_starts, records)
+        measure_moments(own, weights, spans - spans[0], records)
         return records
 
     n_parts = n_threads * max(
         1, int(starts[-1]) // (_PART_PIXELS * n_samples * n_threads)
     )
-    records, *others = map_parts(measure, starts, n_parts, n_threads)
+    records, *others = map_spans(measure, starts, n_threads, n_parts)
     for other in others:
         pool_moments(records, other)
     return records
@@ -136,7 +137,7 @@ def _find_order(
     starts = np.append(starts[filled], len(values))
     if any(name in names for name in _OF_THE_EXTREMES):
         records["minimum"][filled], records["maximum"][filled] = extremes(
-            values, starts
+            values, None, starts
         )
     needed = sorted({one for name in names for one in _QUANTILES_BEHIND.get(name, ())})
     if needed:

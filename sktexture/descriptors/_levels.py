@@ -9,7 +9,7 @@ from sklearn.utils import check_scalar
 
 from sktexture._core.jit import kernel
 from sktexture._core.params import check_positive
-from sktexture._core.statistics import all_whole, extremes, group_means
+from sktexture._core.statistics import all_whole, group_means
 from sktexture._core.threads import run_in_parts
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
@@ -55,13 +55,12 @@ class LevelDescriptor(Descriptor):
     def _survey(self, batch: Batch) -> Array:
         """Return each ROI's extremes, and if it is whole, and of an integer dtype."""
         kind = batch.values.dtype.kind
-        values = batch.numbers()
-        lows, highs = extremes(values, batch.starts)
-        whole = np.full(batch.n_samples, kind != "b")
+        survey = np.full((batch.n_samples, 4), float(kind in "iu"))
+        survey[:, 0], survey[:, 1] = batch.extremes()
         if kind == "f":
-            whole = all_whole(values, batch.starts, 1.0, 0.0)
-        integer = np.full(batch.n_samples, kind in "iu")
-        return np.stack([lows, highs, whole, integer], axis=1)
+            rois = batch.pixels(), batch.inside, batch.starts
+            survey[:, 2] = all_whole(*rois, 1.0, 0.0)
+        return survey
 
     def _learn(self, survey: Array | None) -> None:
         super()._learn(survey)
@@ -174,7 +173,7 @@ class LevelDescriptor(Descriptor):
         """Refuse samples that are plainly on another scale than the training data."""
         if (low, high) == BYTES and batch.values.dtype == np.uint8:
             return
-        lows, highs = extremes(batch.numbers(), batch.starts)
+        lows, highs = batch.extremes()
         within = all(low <= end <= high for end in lows.tolist() + highs.tolist())
         if within and not self._refuses_fractions[band]:
             return
@@ -193,7 +192,7 @@ class LevelDescriptor(Descriptor):
         self._refuse(batch, band, wrong | self._fractions(batch, band, lows, highs))
 
     def _check_bins(self, batch: Batch, band: int, high: float) -> None:
-        lows, highs = extremes(batch.numbers(), batch.starts)
+        lows, highs = batch.extremes()
         if (highs >= high).any():
             raise batch.error(
                 int(np.argmax(highs >= high)),

@@ -1,17 +1,18 @@
 """Many images packed end to end, so that one kernel call serves them all."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
-from typing import NamedTuple, Self
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from sktexture._core.jit import kernel
+from sktexture._core.statistics import extremes
+from sktexture._core.threads import map_spans
 from sktexture._core.types import Array
 from sktexture.images._sample import Form, Image
 
 _KERNEL_DTYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
-_WORTH_BLOCKS, _CACHE_LINE, _SHORT_ROW = 1 << 19, 64, 16
 _PLAIN = Image(np.empty((0, 0)))
 
 
@@ -75,30 +76,48 @@ class Batch(NamedTuple):
         planes = np.ascontiguousarray(self.values.T)
         return [self.with_values(plane, grey) for plane in planes]
 
+    def as_one_band(self) -> Self:
+        """Return a batch in which the bands of a pixel lie side by side in its row."""
+        n_bands, inside = self.form.n_bands, self.inside
+        if n_bands == 1:
+            return self
+        if inside is not None:
+            inside = read_only(np.column_stack([inside] * n_bands).ravel())
+        return self._replace(
+            values=self.values.reshape(-1, 1),
+            inside=inside,
+            starts=self.starts * n_bands,
+            shapes=self.shapes * (1, 1, n_bands),
+            form=Form(ndim=self.form.ndim),
+        )
+
     def pixels(self) -> Array:
         """Return the values, flat and read-only, in a dtype that kernels compile for.
 
         That is uint8, uint16, float32 or float64.
         """
-        values = self.values.reshape(-1)
-        if values.dtype.kind == "b":
-            values = values.astype(np.uint8)
-        elif values.dtype not in _KERNEL_DTYPES:
-            values = values.astype(exact_float(values.dtype))
-        return read_only(values)
+        values, dtype = self.values.ravel(), self.values.dtype
+        if dtype not in _KERNEL_DTYPES:
+            wanted = np.uint8 if dtype.kind == "b" else exact_float(dtype)
+            values = values.astype(wanted)
+        values.setflags(write=False)
+        return values
 
     def floats(self) -> Array:
         """Return a new flat float32 or float64 array, with NaN outside the ROI."""
         values = self.values.astype(exact_float(self.values.dtype))
         if self.inside is not None:
-            n_bands = self.form.n_bands
-            inside = self.inside if n_bands == 1 else self.inside.repeat(n_bands)
-            _blank(values.reshape(-1), read_only(inside))
+            _blank(values.reshape(-1), self.as_one_band().inside)
         return values.reshape(-1)
 
-    def numbers(self) -> Array:
-        """Return `pixels()` if all are inside, and else `floats()`; read-only."""
-        return self.pixels() if self.inside is None else read_only(self.floats())
+    def extremes(self) -> tuple[Array, Array]:
+        """Return each ROI's minimum and maximum over all bands; NaN if it is empty."""
+        flat = self.as_one_band()
+        measure = partial(extremes, flat.pixels(), flat.inside)
+        (lows, highs), *others = map_spans(measure, flat.starts, self.n_threads)
+        for part_lows, part_highs in others:
+            lows, highs = np.fmin(lows, part_lows), np.fmax(highs, part_highs)
+        return lows, highs
 
     def boxes(self) -> Array:
         """Return each ROI's bounding box, as (samples, 2, 3) starts and stops."""
@@ -145,7 +164,7 @@ class Batch(NamedTuple):
             source = _PLAIN if self.sources is None else self.sources[sample]
             if mask is not None and source.mask is None and mask.all():
                 mask = None  # it only stood in beside the masks of other samples
-            yield source._replace(pixels=pixels, mask=mask, form=form)
+            yield Image(pixels, mask, form, *source[3:])
 
 
 def _as_slice(volume: Image) -> Image:
@@ -155,73 +174,6 @@ def _as_slice(volume: Image) -> Image:
         window=window,
         origin=volume.origin and volume.origin[1:],
     )
-
-
-def pack(images: Sequence[Image], indices: Array, name: Callable[[int], str]) -> Batch:
-    """Pack images of one form and dtype."""
-    form, ndim = images[0].form, images[0].form.ndim
-    arrays = [image.pixels for image in images]
-    masks = [image.mask for image in images]
-    # Lists are made into arrays flat, and in one call: a tile takes only microseconds.
-    depth = (1,) * (3 - ndim)
-    sides = [side for pixels in arrays for side in depth + pixels.shape[:ndim]]
-    starts = accumulate([pixels.size // form.n_bands for pixels in arrays], initial=0)
-    inside = None
-    if any(mask is not None for mask in masks):
-        padded = [
-            np.ones(pixels.shape[:ndim], bool) if mask is None else mask
-            for pixels, mask in zip(arrays, masks, strict=True)
-        ]
-        inside = read_only(_join(padded))
-    return Batch(
-        _join(arrays).reshape(-1, form.n_bands),
-        inside,
-        np.fromiter(starts, np.int64, len(images) + 1),
-        np.fromiter(sides, np.int64, len(sides)).reshape(-1, 3),
-        form,
-        indices,
-        name,
-        images,
-    ).with_finite()
-
-
-def pack_stack(
-    stack: Array,
-    inside: Array | None,
-    form: Form,
-    indices: Array,
-    name: Callable[[int], str],
-) -> Batch:
-    """Pack an array of equal images, without a copy where its layout allows."""
-    shape = (1, *stack.shape[1 : 1 + form.ndim])[-3:]
-    shapes = np.empty((len(stack), 3), np.int64)
-    shapes[:] = shape
-    values = _join([stack]).reshape(-1, form.n_bands)
-    starts = np.arange(0, len(values) + 1, len(values) // len(stack))
-    sources = None
-    if inside is not None:
-        sources = [Image(*pair, form) for pair in zip(stack, inside, strict=True)]
-        inside = read_only(_join([inside]))
-    batch = Batch(values, inside, starts, shapes, form, indices, name, sources)
-    return batch.with_finite()
-
-
-def _join(arrays: Sequence[Array]) -> Array:
-    """Return the arrays as one: flat, contiguous, aligned and in native byte order."""
-    joined = _flatten(arrays[0]) if len(arrays) == 1 else np.concatenate(arrays, None)
-    if joined.dtype.isnative and joined.flags.aligned:
-        return joined
-    return joined.astype(joined.dtype.newbyteorder("="))
-
-
-def _flatten(array: Array) -> Array:
-    if array.size < _WORTH_BLOCKS or abs(array.strides[-1]) <= _CACHE_LINE:
-        return array.ravel()
-    # In Fortran order each value of a row is a cache miss, unless the rows are short.
-    flat = np.empty(array.shape, array.dtype)
-    for first in range(0, array.shape[-1], _SHORT_ROW):
-        flat[..., first : first + _SHORT_ROW] = array[..., first : first + _SHORT_ROW]
-    return flat.ravel()
 
 
 def starts_of(sizes: Array) -> Array:
@@ -246,7 +198,7 @@ def read_only(array: Array) -> Array:
 
 
 @kernel
-def _blank(values: Array, inside: Array) -> None:
+def _blank(values: Array, inside: Any) -> None:
     for index in range(len(values)):
         values[index] = values[index] if inside[index] else np.nan
 

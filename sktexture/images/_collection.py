@@ -1,7 +1,7 @@
 """From any container of samples to batches, a few images at a time."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from operator import attrgetter
 from threading import Event
 from typing import Any, TypeVar
 
@@ -10,17 +10,18 @@ import PIL.Image
 
 from sktexture._core.threads import count_threads, map_threads, split_evenly
 from sktexture._core.types import Array, Images
-from sktexture.images._batch import Batch, pack, pack_stack
+from sktexture.images._batch import Batch
+from sktexture.images._packing import BATCH_VALUES, gather, pack_stack, values_held
 from sktexture.images._roi import ROI
-from sktexture.images._sample import PATH_TYPES, Form, Image, load, unmasked
+from sktexture.images._sample import PATH_TYPES, Image, load, unmasked
 
 Result = TypeVar("Result")
 
-# Values in a batch: enough to dwarf Python's overhead, few enough for the last cache.
-_BATCH_VALUES = 1 << 20
 _MOST_VALUES_KEPT = 1 << 24
 _TASKS_A_THREAD = 3
 _LONGEST_TASK = 2048
+# On fewer values than this, a thread would finish before another woke up.
+_LEAST_SHARE = 1 << 14
 
 
 class Collection:
@@ -48,14 +49,9 @@ class Collection:
 
     def subset(self, indices: Array) -> "Collection":
         """Return the samples at rising indices. They keep their names in messages."""
-        first, last = indices[0], indices[-1]
-        if last - first + 1 == len(indices):
-            samples = self.samples[first : last + 1]
-        else:
-            samples = [self.samples[index] for index in indices.tolist()]
         part = Collection([None])
-        part.container = part.samples = samples
         part.positions = indices.tolist()
+        part.container = part.samples = self._take(part.positions)
         return part
 
     def through(self, process: Callable[[Batch], Batch]) -> "Collection":
@@ -106,7 +102,7 @@ class Collection:
         room = _MOST_VALUES_KEPT * len(indices) // len(self)
         for batch in self._read_batches(indices, crop):
             crops = [image for image in batch.sources or () if image.window]
-            room -= batch.values.size + sum(map(_values_held, crops))
+            room -= batch.values.size + sum(map(values_held, crops))
             batches.append(batch)
             if room < 0:
                 batches.clear()
@@ -115,25 +111,31 @@ class Collection:
             kept[indices, crop] = batches
 
     def _read_batches(self, indices: Sequence[int], crop: bool) -> Iterator[Batch]:
+        chosen = self._take(indices)
+        is_stack = isinstance(chosen, np.ndarray) or _are_equal_arrays(chosen)
         # Each sample with four channels has to show that its fourth is constant.
-        if isinstance(self.samples, np.ndarray) and self.samples.shape[3:] != (4,):
-            return self._slice_stack(self.samples, indices)
+        if is_stack and chosen[0].shape[2:] != (4,):
+            return self._slice_stack(chosen, indices)
         images = ((index, self.load(index, crop=crop)) for index in indices)
         return gather(images, self.name)
 
-    def _slice_stack(self, stack: Array, indices: Sequence[int]) -> Iterator[Batch]:
-        form = self.load(0).form
-        step = max(1, _BATCH_VALUES * len(stack) // stack.size)
+    def _take(self, indices: Sequence[int]) -> Array | list[Any]:
+        """Return the samples at rising indices, without copying any."""
+        first, last = indices[0], indices[-1]
+        if last - first + 1 == len(indices):
+            return self.samples[first : last + 1]
+        return [self.samples[index] for index in indices]
+
+    def _slice_stack(
+        self, stack: Array | list[Array], indices: Sequence[int]
+    ) -> Iterator[Batch]:
+        image = self.load(indices[0])
+        step = max(1, BATCH_VALUES // image.pixels.size)
         for first in range(0, len(indices), step):
-            chosen = indices[first : first + step]
-            if isinstance(chosen, range):
-                positions = np.arange(chosen.start, chosen.stop, chosen.step)
-                part = stack[chosen.start : chosen.stop : chosen.step]
-            else:
-                positions = np.asarray(chosen)
-                part = stack[positions]
-            inside = unmasked(part, form)
-            yield pack_stack(np.asarray(part), inside, form, positions, self.name)
+            part, chosen = stack[first : first + step], indices[first : first + step]
+            positions = np.fromiter(chosen, np.int64, len(chosen))
+            inside = unmasked(part, image.form)
+            yield pack_stack(part, inside, image.form, positions, self.name)
 
     def map(
         self,
@@ -156,7 +158,8 @@ class Collection:
             for batch in self.batches(range(len(self))[task], crop=crop):
                 if abandoned.is_set():
                     break
-                results.append(function(batch._replace(n_threads=spare_threads)))
+                shares = min(spare_threads, batch.values.size // _LEAST_SHARE or 1)
+                results.append(function(batch._replace(n_threads=shares)))
             return results
 
         n_tasks = max(_TASKS_A_THREAD * n_threads, len(self) // _LONGEST_TASK)
@@ -172,6 +175,9 @@ class Collection:
         for indices, rows in self.map(
             lambda batch: (batch.indices, function(batch)), n_jobs=n_jobs, crop=True
         ):
+            if len(rows) == len(self):
+                table = np.ascontiguousarray(rows, np.float64)
+                continue
             if table is None:
                 table = np.empty((len(self), *rows.shape[1:]))
             table[indices] = rows
@@ -179,36 +185,10 @@ class Collection:
         return table
 
 
-def gather(
-    images: Iterable[tuple[int, Image]], name: Callable[[int], str]
-) -> Iterator[Batch]:
-    """Pack numbered images as they come, each with others of its form and dtype."""
-    groups: dict[tuple[Form, np.dtype], dict[int, Image]] = {}
-
-    def flush() -> Iterator[Batch]:
-        for key in list(groups):
-            group = groups.pop(key)
-            yield pack(list(group.values()), np.array(list(group)), name)
-
-    waiting, form, dtype = 0, None, None
-    for index, image in images:
-        # Most images are like the last one, and a look-up costs as much as a load.
-        if not waiting or image.form is not form or image.pixels.dtype is not dtype:
-            form, dtype = image.form, image.pixels.dtype
-            group = groups.setdefault((form, dtype), {})
-        group[index] = image
-        waiting += _values_held(image)
-        if waiting >= _BATCH_VALUES:
-            yield from flush()
-            waiting = 0
-    yield from flush()
-
-
-def _values_held(image: Image) -> int:
-    """Count a crop as the whole image, which it keeps alive."""
-    if image.window is None:
-        return image.pixels.size
-    return math.prod(image.window[1]) * image.form.n_bands
+def _are_equal_arrays(samples: list[Any]) -> bool:
+    """Say whether a list is a stack in all but memory, with no Python for a sample."""
+    are_arrays = set(map(type, samples)) == {np.ndarray}
+    return are_arrays and len(set(map(attrgetter("shape", "dtype"), samples))) == 1
 
 
 def looks_like_colour(shape: tuple[int, ...]) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sktexture._core.jit import kernel
-from sktexture._core.statistics import all_whole, extremes
+from sktexture._core.statistics import all_whole
 from sktexture._core.types import Array
 from sktexture.images._batch import Batch
 from sktexture.images._sample import Form
@@ -30,13 +30,14 @@ def _steps_per_unit(batch: Batch) -> Array:
     """Return 1 for whole numbers, 255 for bytes divided by 255, and otherwise 0."""
     if batch.values.dtype.kind != "f":
         return np.ones(batch.n_samples)
-    values, starts = batch.numbers(), 3 * batch.starts
-    steps = 255.0 * all_whole(values, starts, 255.0, _FLOAT32_ROUNDING)
+    flat = batch.as_one_band()
+    rois = flat.pixels(), flat.inside, flat.starts
+    steps = 255.0 * all_whole(*rois, 255.0, _FLOAT32_ROUNDING)
     if steps.any():
-        lows, highs = extremes(values, starts)
+        lows, highs = flat.extremes()
         beyond_one = (lows < -1) | (highs > 1)
         if beyond_one.any():
-            steps[beyond_one] = all_whole(values, starts, 1.0, 0.0)[beyond_one]
+            steps[beyond_one] = all_whole(*rois, 1.0, 0.0)[beyond_one]
     return steps
 
 

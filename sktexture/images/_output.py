@@ -34,14 +34,22 @@ class Output:
         if plain and isinstance(self.collection.samples, np.ndarray):
             self._add_to_stack(batch)
             return
-        for index, image in zip(batch.indices.tolist(), batch.images(), strict=True):
-            was_roi = isinstance(self.collection.samples[index], ROI)
-            is_array = plain and not was_roi and image.spacing is None
-            self.samples[index] = (_as_array if is_array else _as_roi)(uncrop(image))
+        indices = batch.indices.tolist()
+        if plain and batch.sources is None and batch.inside is None:  # equal arrays
+            for index, pixels in zip(indices, _as_stack(batch), strict=True):
+                self.samples[index] = pixels
+            return
+        if batch.inside is not None:  # it may be the caller's own mask
+            batch = batch._replace(inside=batch.inside.copy())
+        for index, image in zip(indices, map(uncrop, batch.images()), strict=True):
+            is_array = plain and image.spacing is None
+            if is_array and not isinstance(self.collection.samples[index], ROI):
+                self.samples[index] = _as_array(image)
+            else:
+                self.samples[index] = image.to_roi()
 
     def _add_to_stack(self, batch: Batch) -> None:
-        values = batch.values if batch.inside is None else batch.floats()
-        part = values.reshape(batch.n_samples, *next(batch.images()).pixels.shape)
+        part = _as_stack(batch)
         if batch.n_samples == len(self.samples):
             self.stack = part
             return
@@ -77,9 +85,11 @@ def _as_array(image: Image) -> Array:
     return pixels
 
 
-def _as_roi(image: Image) -> ROI:
-    mask = None if image.mask is None else image.mask.copy()
-    return image._replace(mask=mask).to_roi()
+def _as_stack(batch: Batch) -> Array:
+    """Return a batch of equal 2-D images as one array."""
+    values = batch.values if batch.inside is None else batch.floats()
+    bands = () if batch.form.channel_axis is None else (batch.form.n_bands,)
+    return values.reshape(batch.n_samples, *batch.shapes[0].tolist()[1:], *bands)
 
 
 def object_array(items: Sequence[Any]) -> Array:

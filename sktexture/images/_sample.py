@@ -232,7 +232,7 @@ def _from_array(pixels: Array, channel_axis: int | None, spacing: Any) -> Image:
     return Image(np.asarray(pixels), unmasked(pixels, form), form, spacing)
 
 
-def unmasked(pixels: Array, form: Form) -> Array | None:
+def unmasked(pixels: Any, form: Form) -> Array | None:
     """Return where no band of a masked array is masked, or None if nothing is."""
     masked = np.ma.getmask(pixels)
     if masked is np.ma.nomask:

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 from sktexture._core.types import Array
-from sktexture.images._batch import pack
 from sktexture.images._luminance import luminance
+from sktexture.images._packing import pack
 from sktexture.images._sample import Image
 from sktexture.maps._windows import crop
 from sktexture.pipeline._branches import Branch, Processed

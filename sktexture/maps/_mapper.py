@@ -12,7 +12,8 @@ import numpy as np
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
 from sktexture.descriptors._levels import LevelDescriptor
-from sktexture.images._batch import Batch, pack
+from sktexture.images._batch import Batch
+from sktexture.images._packing import pack
 from sktexture.images._sample import Image
 from sktexture.maps._excerpts import blank, check_scale
 from sktexture.maps._sliding_glcm import slide_glcm, slides_glcm

@@ -99,7 +99,7 @@ class WindowDisplay(Display):
 
         dithered, window = normalizer._read_band(batch), None
         if not isinstance(normalizer, EqualizingNormalizer):
-            window = tuple(normalizer._windows(dithered)[0].tolist())
+            window = tuple(ends.item() for ends in normalizer._windows(dithered))
         # Points are spread over the values, not the ranks, or the tails would get few.
         order = inside[dithered.values[inside].argsort()]
         rising = dithered.values[order]

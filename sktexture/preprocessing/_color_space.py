@@ -3,7 +3,6 @@
 import numpy as np
 
 from sktexture._core.params import check_option, check_positive
-from sktexture._core.statistics import extremes
 from sktexture._core.types import Array
 from sktexture.base import ImageTransformer
 from sktexture.images._batch import Batch
@@ -91,7 +90,7 @@ def _find_white(batch: Batch) -> float | Array:
         return 1
     if dtype == np.uint8:
         return 255
-    lows, highs = extremes(batch.numbers(), batch.starts * batch.form.n_bands)
+    lows, highs = batch.extremes()
     if dtype == np.uint16:
         _check_sixteen_bits(batch, highs)
         return 65535

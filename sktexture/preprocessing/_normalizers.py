@@ -1,5 +1,6 @@
 """Normalizers: take brightness and contrast out of each ROI, and leave its texture."""
 
+from functools import partial, reduce
 from itertools import pairwise
 from numbers import Real
 from typing import NamedTuple
@@ -7,23 +8,28 @@ from typing import NamedTuple
 import numpy as np
 
 from sktexture._core.params import check_option, check_positive
-from sktexture._core.statistics import extremes, quantiles
+from sktexture._core.statistics import quantiles
+from sktexture._core.threads import map_spans
 from sktexture._core.types import Array
 from sktexture.base import ImageTransformer
 from sktexture.images._batch import Batch
-from sktexture.preprocessing._dither import dither
+from sktexture.images._packing import BATCH_VALUES
+from sktexture.preprocessing._dither import dither, grey_steps
 from sktexture.preprocessing._normalizer_kernels import (
     equalize,
     rescale,
     sigma_windows,
+    sum_heights,
 )
+
+Windows = tuple[Array, Array]  # the values that map to 0 and to 1 in each image
 
 
 class _Band(NamedTuple):
-    """One band of a batch, ready to be normalized in place."""
+    """One band of a batch, ready to be normalized."""
 
-    values: Array  # dithered, with NaN outside
-    starts: Array
+    batch: Batch
+    values: Array  # new floats, dithered, with NaN outside
     lows: Array  # each image's extremes before the dither
     highs: Array
     steps: Array  # each image's grey step if it was dithered, or 0
@@ -51,23 +57,24 @@ class Normalizer(ImageTransformer):
         return batch.with_finite() if self.outliers == "exclude" else batch
 
     def _read_band(self, batch: Batch) -> _Band:
-        values = batch.floats()
-        narrowest = batch.pixels() if batch.inside is None else values
-        lows, highs = extremes(narrowest, batch.starts)
-        steps = dither(values, batch, highs - lows) if self.dither else lows * 0
-        return _Band(values, batch.starts, lows, highs, steps)
+        lows, highs = batch.extremes()
+        steps = grey_steps(batch, highs - lows) if self.dither else np.zeros(len(lows))
+        values = dither(batch, steps) if self.dither else batch.floats()
+        return _Band(batch, values, lows, highs, steps)
 
     def _normalize(self, band: _Band) -> Array:
-        rescale(
-            band.values, band.starts, self._windows(band), self.outliers == "exclude"
-        )
-        return band.values
+        in_place = band.values.dtype == np.float32
+        out = band.values if in_place else np.empty(len(band.values), np.float32)
+        values, exclude = None if in_place else band.values, self.outliers == "exclude"
+        action = partial(rescale, values, *self._windows(band), exclude, out)
+        map_spans(action, band.batch.starts, band.batch.n_threads)
+        return out
 
-    def _windows(self, band: _Band) -> Array:
-        """Return the values that map to 0 and 1 in each image; here its extremes."""
+    def _windows(self, band: _Band) -> Windows:
+        """Return each image's window; here its extremes."""
         if not self.dither:
-            return np.stack([band.lows, band.highs], axis=1)
-        return np.stack(extremes(band.values, band.starts), axis=1)
+            return band.lows, band.highs
+        return band.batch.with_values(band.values).extremes()
 
 
 class SigmaNormalizer(Normalizer):
@@ -120,8 +127,12 @@ class SigmaNormalizer(Normalizer):
         super()._check_params()
         check_positive(self.n_sigma, "n_sigma")
 
-    def _windows(self, band: _Band) -> Array:
-        return sigma_windows(band.values, band.starts, band.lows, float(self.n_sigma))
+    def _windows(self, band: _Band) -> Windows:
+        batch, add = band.batch, partial(sum_heights, band.values, band.lows)
+        # The parts depend on the image alone, lest the threads change a last bit.
+        n_parts = 2 * (len(band.values) // (BATCH_VALUES * batch.n_samples)) or 1
+        sums = reduce(np.add, map_spans(add, batch.starts, batch.n_threads, n_parts))
+        return sigma_windows(sums, band.lows, float(self.n_sigma))
 
 
 class PercentileNormalizer(Normalizer):
@@ -174,14 +185,15 @@ class PercentileNormalizer(Normalizer):
                 f"got {self.lower!r} and {self.upper!r}."
             )
 
-    def _windows(self, band: _Band) -> Array:
+    def _windows(self, band: _Band) -> Windows:
         shares = np.array([self.lower, self.upper], np.float64) / 100
-        windows = quantiles(band.values, band.starts, band.lows, band.highs, shares)
+        images = band.values, band.batch.starts, band.lows, band.highs
+        windows = quantiles(*images, shares).T.copy()
         # A window within one grey step holds nothing but the dither.
-        collapsed = windows[:, 1] - windows[:, 0] <= band.steps
-        if collapsed.any():
-            windows[collapsed] = super()._windows(band)[collapsed]
-        return windows
+        collapsed = windows[1] - windows[0] <= band.steps
+        if np.count_nonzero(collapsed):
+            np.copyto(windows, super()._windows(band), where=collapsed)
+        return windows[0], windows[1]
 
 
 class MinMaxNormalizer(Normalizer):
@@ -223,7 +235,7 @@ class EqualizingNormalizer(Normalizer):
     """
 
     def _normalize(self, band: _Band) -> Array:
-        keys = np.empty(np.diff(band.starts).max(), np.int64)
-        for start, stop in pairwise(band.starts.tolist()):
+        keys = np.empty(np.diff(band.batch.starts).max(), np.int64)
+        for start, stop in pairwise(band.batch.starts.tolist()):
             equalize(band.values[start:stop], keys)
         return band.values

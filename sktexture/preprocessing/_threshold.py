@@ -8,7 +8,6 @@ from scipy import ndimage
 from skimage import filters
 
 from sktexture._core.params import check_option
-from sktexture._core.statistics import extremes
 from sktexture._core.tallies import count_values
 from sktexture._core.types import Array
 from sktexture.base import ImageTransformer
@@ -146,7 +145,7 @@ class Threshold(ImageTransformer):
         top = 255 if self.method == "otsu" and values.dtype == np.uint8 else STEPS
         if top == STEPS:
             steps = np.empty(len(values), np.uint16)
-            to_steps(values, starts, *extremes(grey.numbers(), starts), steps)
+            to_steps(values, starts, *grey.extremes(), steps)
             values = read_only(steps)
         tallies = count_values(values, inside, starts, top, grey.n_threads)
         constant = tallies.starts[1:] - tallies.starts[:-1] < 2

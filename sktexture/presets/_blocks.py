@@ -9,7 +9,7 @@ import numpy as np
 
 from sktexture._core.jit import kernel
 from sktexture._core.types import Array
-from sktexture.descriptors._color import Color, as_one_band
+from sktexture.descriptors._color import Color
 from sktexture.descriptors._lbp import LBP
 from sktexture.descriptors._levels import BYTES, FRACTIONS
 from sktexture.images._batch import Batch
@@ -78,7 +78,7 @@ class _OpponentDescriptor(Color):
         if self._learns_range():
             # A few training images may be all darker or brighter than a later one.
             slack = 0 if (black, white) in (FRACTIONS, BYTES) else white - black
-            self._check_scale(as_one_band(batch), band, black - slack, white + slack)
+            self._check_scale(batch.as_one_band(), band, black - slack, white + slack)
         planes = np.empty(batch.values.T.shape)
         _to_opponent(batch.pixels(), batch.inside, black, 1 / (white - black), planes)
         if not planes[1:].any():  # grey stored as RGB

@@ -7,8 +7,9 @@ import numpy as np
 from sktexture._core.jit import kernel
 from sktexture._core.types import Array
 from sktexture.descriptors._strips import at, doubles
-from sktexture.images._batch import Batch, pack, read_only, starts_of
+from sktexture.images._batch import Batch, read_only, starts_of
 from sktexture.images._masks import bounding_box
+from sktexture.images._packing import pack
 from sktexture.images._sample import Image
 from sktexture.preprocessing._resize import extend_outwards
 

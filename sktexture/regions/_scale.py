@@ -7,8 +7,9 @@ import numpy as np
 
 from sktexture._core.types import Array
 from sktexture.descriptors._levels import BYTES, LevelDescriptor
-from sktexture.images._batch import Batch, pack, read_only
+from sktexture.images._batch import Batch, read_only
 from sktexture.images._collection import Collection
+from sktexture.images._packing import pack
 from sktexture.images._sample import GREY, Image
 from sktexture.regions._grids import N_LEVELS
 

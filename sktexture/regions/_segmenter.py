@@ -9,9 +9,10 @@ from sklearn.utils import check_scalar
 from sktexture._core.threads import count_threads
 from sktexture._core.types import Array, Images
 from sktexture.base import ImageTransformer
-from sktexture.images._batch import Batch, pack
+from sktexture.images._batch import Batch
 from sktexture.images._collection import Collection
 from sktexture.images._output import contain
+from sktexture.images._packing import pack
 from sktexture.images._sample import Image
 from sktexture.regions._scale import Scale, pictures_on_own_scales
 from sktexture.regions._segmentation import Segmentation, partition, segment
