@@ -40,7 +40,8 @@ def _count(
     found_starts = np.zeros(len(starts), np.int64)
     # Neighbours often share a value, and then each count waits for the last. So they
     # take turns among four copies of the counts.
-    copies = np.zeros((4, top + 1), np.int64)
+    # The spare cells keep the copies from competing for the same lines of cache.
+    copies = np.zeros((4, top + 9), np.int64)
     n_found = np.uint64(0)
     for sample in range(len(starts) - 1):
         rounds, rest = divmod(starts[sample + 1] - starts[sample], 4)

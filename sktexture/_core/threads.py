@@ -98,6 +98,11 @@ def split_evenly(length: int, n_parts: int) -> list[slice]:
     ]
 
 
+def count_parts(length: int, longest: int, n_threads: int) -> int:
+    """Return a number of parts, about `longest` each, that threads can share evenly."""
+    return n_threads * max(1, length // (longest * n_threads))
+
+
 def run_in_parts(
     action: Callable[[slice], object], length: int, n_threads: int
 ) -> None:
@@ -106,6 +111,14 @@ def run_in_parts(
         action(slice(0, length))
     else:
         list(map_threads(action, split_evenly(length, n_threads), n_threads))
+
+
+def add_parts(describe: Callable[[int, int], Array], n_threads: int) -> Array:
+    """Add up `describe(part, n_parts)`, with one part in each thread."""
+    total, *others = map_threads(
+        lambda part: describe(part, n_threads), range(n_threads), n_threads
+    )
+    return sum(others, total)
 
 
 def map_spans(

@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 
 from sktexture._core.jit import kernel, summing_kernel
+from sktexture._core.threads import add_parts
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
 from sktexture.descriptors._distributions import moments_of
 from sktexture.descriptors._stencils import whole_stencils
-from sktexture.descriptors._strips import add_parts
 from sktexture.images._batch import Batch
 
 _NEIGHBOURS = {

@@ -7,7 +7,7 @@ import numpy as np
 from sktexture._core.jit import kernel
 from sktexture._core.statistics import extremes, quantiles
 from sktexture._core.tallies import Tallies, count_values
-from sktexture._core.threads import map_spans
+from sktexture._core.threads import count_parts, map_spans
 from sktexture._core.types import Array
 from sktexture.descriptors._statistics import (
     DEVIATIONS,
@@ -96,9 +96,7 @@ def moments_of(
         measure_moments(own, weights, spans - spans[0], records)
         return records
 
-    n_parts = n_threads * max(
-        1, int(starts[-1]) // (_PART_PIXELS * n_samples * n_threads)
-    )
+    n_parts = count_parts(int(starts[-1]) // n_samples, _PART_PIXELS, n_threads)
     records, *others = map_spans(measure, starts, n_threads, n_parts)
     for other in others:
         pool_moments(records, other)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from numbers import Integral, Real
 
 import numpy as np
@@ -14,16 +14,14 @@ from sktexture._core.params import check_features, check_option, check_positive
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
 from sktexture.descriptors._directions import combine, suffixes
+from sktexture.descriptors._slabs import Slabs, doubles
 from sktexture.descriptors._strips import (
     STRIP,
-    add_parts,
     at,
     averages,
     centre_span,
     deviations,
-    doubles,
     make_strips,
-    means,
     name_number,
     start_strip,
 )
@@ -158,17 +156,30 @@ class Gabor(Descriptor):
                     yield f"gabor_{feature}_f{name_number(frequency)}{suffix}"
 
     def _describe_batch(self, batch: Batch) -> Array:
-        values = doubles(batch)
-        values -= means(values, batch.starts).repeat(batch.sizes)
-        statistics = []
-        for frequency in self.frequencies_:
-            for angle in self._angles():
-                taps = _factors(frequency, angle, self.bandwidth)
-                add = partial(_sum_magnitudes, values, batch.starts, batch.shapes, taps)
-                mean, energy = averages(add_parts(add, batch.n_threads)).T
-                statistics.append([mean, deviations(mean, energy), energy])
+        means = Slabs(batch, 0).means()
+
+        def centred(part: slice, starts: Array) -> Array:
+            values = doubles(batch, part)
+            values -= means.repeat(starts[1:] - starts[:-1])
+            return values
+
+        bank = [
+            _factors(frequency, angle, self.bandwidth)
+            for frequency in self.frequencies_
+            for angle in self._angles()
+        ]
+
+        def sum_bank(values: Array, starts: Array, frames: Array) -> Array:
+            sums = [_sum_magnitudes(values, starts, frames, taps) for taps in bank]
+            return np.concatenate(sums)
+
+        halo = max(taps.shape[1] for taps in bank) - 1
+        mean, energy = averages(Slabs(batch, halo, centred).add(sum_bank)).T
+        statistics = np.reshape(
+            [mean, deviations(mean, energy), energy], (len(_KNOWN), len(bank), -1)
+        )
         chosen = [_KNOWN.index(feature) for feature in self.features_]
-        features = np.transpose(statistics, (2, 0, 1))[..., chosen]
+        features = statistics[chosen].T
         return combine(features, len(self.frequencies_), self.aggregate)
 
 
@@ -185,20 +196,18 @@ def _factors(frequency: float, angle: float, bandwidth: float) -> Array:
 
 
 @summing_kernel
-def _sum_magnitudes(
-    values: Array, starts: Array, shapes: Array, taps: Array, part: int, n_parts: int
-) -> Array:
+def _sum_magnitudes(values: Array, starts: Array, frames: Array, taps: Array) -> Array:
     """Return the number of responses, and the sums of their magnitudes and squares."""
-    totals = np.zeros((len(shapes), 3))
+    totals = np.zeros((len(frames), 3))
     reach = taps.shape[1] - 1
     margins = reach, reach, reach, reach
     # Over a `range`, LLVM's checks for overlap would fail, and nothing would vectorize.
     steps = np.arange(1, reach + 1)
     strips = make_strips(4, STRIP + 8 * reach)
-    for sample in range(len(shapes)):
+    for sample in range(len(frames)):
         image = values[starts[sample] : starts[sample + 1]]
-        _, height, width = shapes[sample]
-        begin, end = centre_span(height, width, margins, part, n_parts)
+        width = frames[sample, 1]
+        begin, end = centre_span(frames[sample], margins)
         for first in range(begin, end, STRIP):
             size = min(STRIP, end - first)
             # The columns are filtered a little past both ends, for the row's sake.

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from sktexture._core.jit import kernel, summing_kernel
+from sktexture._core.threads import add_parts
 from sktexture._core.types import Array
 from sktexture.descriptors._matrices import MatrixDescriptor
 from sktexture.descriptors._padding import (
@@ -19,7 +20,6 @@ from sktexture.descriptors._padding import (
     pad,
     paddable,
 )
-from sktexture.descriptors._strips import add_parts
 from sktexture.images._batch import Batch
 
 _COMPUTED = ("coarseness", "contrast", "busyness", "complexity", "strength")

@@ -1,7 +1,6 @@
 """Laws' texture energies."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import combinations_with_replacement, product
 
 import numpy as np
@@ -10,13 +9,12 @@ from sktexture._core.jit import kernel, summing_kernel
 from sktexture._core.params import check_option
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
+from sktexture.descriptors._slabs import Slabs
 from sktexture.descriptors._strips import (
     STRIP,
-    add_parts,
     at,
     averages,
     centre_span,
-    doubles,
     inside_sum,
     make_strips,
     start_strip,
@@ -114,8 +112,8 @@ class Laws(Descriptor):
         return (f"laws_{pair[0]}5{pair[1]}5".lower() for pair in self.pairs_)
 
     def _describe_batch(self, batch: Batch) -> Array:
-        add = partial(_sum_responses, doubles(batch), batch.starts, batch.shapes)
-        energies = averages(add_parts(add, batch.n_threads)).reshape(-1, 5, 5)
+        totals = Slabs(batch, max(_REACH)).add(_sum_responses)
+        energies = averages(totals).reshape(-1, 5, 5)
         if self.aggregate == "mean":
             energies = (energies + energies.transpose(0, 2, 1)) / 2
         down, along = np.array(
@@ -140,11 +138,9 @@ def _apply_vectors(
 
 
 @summing_kernel
-def _sum_responses(
-    values: Array, starts: Array, shapes: Array, part: int, n_parts: int
-) -> Array:
+def _sum_responses(values: Array, starts: Array, frames: Array) -> Array:
     """Return the number of windows, and their sums of the 25 absolute responses."""
-    totals = np.zeros((len(shapes), 26))
+    totals = np.zeros((len(frames), 26))
     strips = make_strips(6, STRIP + 8)
     levels, edges, spots, waves, ripples = (
         strips[0],
@@ -153,10 +149,10 @@ def _sum_responses(
         strips[3],
         strips[4],
     )
-    for sample in range(len(shapes)):
+    for sample in range(len(frames)):
         image = values[starts[sample] : starts[sample + 1]]
-        _, height, width = shapes[sample]
-        begin, end = centre_span(height, width, _REACH, part, n_parts)
+        width = frames[sample, 1]
+        begin, end = centre_span(frames[sample], _REACH)
         for first in range(begin, end, STRIP):
             # 0 where the window is whole, and otherwise NaN.
             gaps = strips[5][: min(STRIP, end - first)]

@@ -11,6 +11,7 @@ from sklearn.utils import check_scalar
 
 from sktexture._core.jit import kernel
 from sktexture._core.params import check_option, check_positive
+from sktexture._core.statistics import all_whole
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
 from sktexture.descriptors._circle import Circle, make_circle
@@ -26,14 +27,8 @@ from sktexture.descriptors._lbp_counting import (
     sum_variances,
 )
 from sktexture.descriptors._median import median_filter
-from sktexture.descriptors._strips import (
-    add_parts,
-    averages,
-    deviations,
-    doubles,
-    means,
-    name_number,
-)
+from sktexture.descriptors._slabs import Slabs, doubles, means
+from sktexture.descriptors._strips import averages, deviations, name_number
 from sktexture.images._batch import Batch
 
 _METHODS = (
@@ -184,19 +179,27 @@ class LBP(Descriptor):
                 yield f"lbp_{self.method}_{code}_p{n_points}_r{name_number(radius)}"
 
     def _describe_batch(self, batch: Batch) -> Array:
-        values = doubles(batch)
-        slacks = _slacks(values, batch)
+        on_grid = _on_byte_grid(batch)
+        slacks = _slacks(batch, on_grid)
+
+        def read(part: slice, starts: Array) -> Array:
+            values = doubles(batch, part)
+            if np.count_nonzero(on_grid):
+                _restore_bytes(values, starts, on_grid)
+            return values
+
         if self.method == "median_robust":
+            values = read(slice(None), batch.starts)
             return np.hstack(list(_median_robust(values, batch, self.circles_, slacks)))
-        blocks = []
-        for n_points, radius in self.circles_:
-            circle = make_circle(n_points, radius)
-            if self.method == "var":
-                blocks.append(_variances(values, batch, circle))
-            elif self.method == "completed":
-                blocks.append(_completed(values, batch, circle, slacks))
-            else:
-                blocks.append(_signs(values, batch, circle, slacks, self.method))
+        circles = [make_circle(*circle) for circle in self.circles_]
+        slabs = Slabs(batch, max(max(circle.reach) for circle in circles), read)
+        if self.method == "var":
+            blocks = [_variances(slabs, circle) for circle in circles]
+        elif self.method == "completed":
+            levels = slabs.means()
+            blocks = [_completed(slabs, circle, slacks, levels) for circle in circles]
+        else:
+            blocks = [_signs(slabs, circle, slacks, self.method) for circle in circles]
         return np.hstack(blocks)
 
 
@@ -216,52 +219,48 @@ def _name_codes(method: str, n_points: int) -> Sequence[object]:
     }[method]
 
 
-def _slacks(values: Array, batch: Batch) -> Array:
-    """Return how far apart two values of each image can be by rounding alone.
+def _on_byte_grid(batch: Batch) -> Array:
+    """Mark the float32 images of bytes divided by 255, which can be put right."""
+    on_grid = np.zeros(batch.n_samples, bool)
+    if batch.values.dtype.kind == "f" and batch.values.itemsize <= 4:
+        _check_grid(batch.pixels(), batch.inside, batch.starts, on_grid)
+    return on_grid
 
-    Float32 `values` that were bytes divided by 255 are put right in place instead.
-    """
+
+@kernel
+def _check_grid(
+    values: Array, inside: Array | None, starts: Array, on_grid: Array
+) -> None:
+    for sample in range(len(on_grid)):
+        strays = False
+        for index in range(np.uint64(starts[sample]), np.uint64(starts[sample + 1])):
+            steps = _BYTE_STEPS * abs(np.float64(values[index]))
+            stray = abs(steps - np.rint(steps)) > 2 * _SINGLE_SLACK * steps
+            stray |= steps > _BYTE_STEPS
+            strays |= stray & (True if inside is None else inside[index])
+        on_grid[sample] = not strays
+
+
+@kernel
+def _restore_bytes(values: Array, starts: Array, on_grid: Array) -> None:
+    """Give double precision to the images that lie on the bytes' grid."""
+    for sample in range(len(on_grid)):
+        image = values[starts[sample] : starts[sample + 1]]
+        for index in range(len(image) if on_grid[sample] else 0):
+            image[index] = np.rint(_BYTE_STEPS * image[index]) * (1 / _BYTE_STEPS)
+
+
+def _slacks(batch: Batch, on_grid: Array) -> Array:
+    """Return how far apart two values of each image can be by rounding alone."""
     pixels = batch.pixels()
     if pixels.dtype.kind == "u":
         return np.full(batch.n_samples, _DOUBLE_SLACK * 256.0**pixels.itemsize)
-    slacks = np.empty(batch.n_samples)
-    shares = np.full(batch.n_samples, _DOUBLE_SLACK)
-    if pixels.dtype == np.float32:
-        shares[~_restore_bytes(values, batch.starts)] = _SINGLE_SLACK
-    _scale_slacks(values, batch.starts, shares, slacks)
-    return slacks
-
-
-@kernel
-def _restore_bytes(values: Array, starts: Array) -> Array:
-    """Give double precision to the images that lie on the bytes' grid; mark them."""
-    restored = np.zeros(len(starts) - 1, np.bool_)
-    for sample in range(len(restored)):
-        image, strays = values[starts[sample] : starts[sample + 1]], False
-        for index in range(len(image)):
-            steps = _BYTE_STEPS * abs(image[index])
-            strays |= abs(steps - np.rint(steps)) > 2 * _SINGLE_SLACK * steps
-            strays |= steps > _BYTE_STEPS
-        restored[sample] = not strays
-        for index in range(0 if strays else len(image)):
-            image[index] = np.rint(_BYTE_STEPS * image[index]) * (1 / _BYTE_STEPS)
-    return restored
-
-
-@kernel
-def _scale_slacks(
-    values: Array, starts: Array, fraction_slacks: Array, slacks: Array
-) -> None:
-    for sample in range(len(slacks)):
-        image = values[starts[sample] : starts[sample + 1]]
-        # The bits of magnitudes sort as the magnitudes do, in a loop that vectorizes.
-        largest, fractions = 0, False
-        for index in range(len(image)):
-            size = 0.0 if np.isnan(image[index]) else abs(image[index])
-            largest = max(largest, int(np.float64(size).view(np.int64)))
-            fractions |= size != np.floor(size)
-        share = fraction_slacks[sample] if fractions else _DOUBLE_SLACK
-        slacks[sample] = share * np.int64(largest).view(np.float64)
+    lows, highs = batch.extremes()
+    largest: Array = np.maximum(-lows, highs)
+    if pixels.dtype == np.float64:
+        return _DOUBLE_SLACK * largest
+    exact = on_grid | all_whole(pixels, batch.inside, batch.starts, 1.0, 0.0)
+    return np.where(exact, _DOUBLE_SLACK, _SINGLE_SLACK) * largest
 
 
 def _shares(counts: Array) -> Array:
@@ -271,32 +270,22 @@ def _shares(counts: Array) -> Array:
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
-def _signs(
-    values: Array, batch: Batch, circle: Circle, slacks: Array, method: str
-) -> Array:
+def _signs(slabs: Slabs, circle: Circle, slacks: Array, method: str) -> Array:
     n_points = len(circle.bounds)
     binning = {"uniform": UNIFORM, "nri_uniform": ORIENTED}.get(method, TABLE)
     n_bins = len(_name_codes(method, n_points))
     table = least_rotations(n_points)[1] if method == "ror" else np.arange(n_bins)
-    layout = batch.starts, batch.shapes
-    count = partial(
-        count_signs, values, *layout, circle, slacks, binning, table, n_bins
-    )
-    return _shares(add_parts(count, batch.n_threads))
+    return _shares(slabs.add(count_signs, circle, slacks, binning, table, n_bins))
 
 
-def _variances(values: Array, batch: Batch, circle: Circle) -> Array:
-    add = partial(sum_variances, values, batch.starts, batch.shapes, circle)
-    mean, mean_square = averages(add_parts(add, batch.n_threads)).T
+def _variances(slabs: Slabs, circle: Circle) -> Array:
+    mean, mean_square = averages(slabs.add(sum_variances, circle)).T
     return np.stack([mean, deviations(mean, mean_square)], axis=1)
 
 
-def _completed(values: Array, batch: Batch, circle: Circle, slacks: Array) -> Array:
-    circles = values, batch.starts, batch.shapes, circle
-    distances = averages(add_parts(partial(sum_distances, *circles), batch.n_threads))
-    levels = means(values, batch.starts), distances.ravel()
-    count = partial(count_completed, *circles, slacks, *levels)
-    return _shares(add_parts(count, batch.n_threads))
+def _completed(slabs: Slabs, circle: Circle, slacks: Array, levels: Array) -> Array:
+    distances = averages(slabs.add(sum_distances, circle)).ravel()
+    return _shares(slabs.add(count_completed, circle, slacks, levels, distances))
 
 
 def _median_robust(
@@ -305,18 +294,14 @@ def _median_robust(
     # Rising radii never return to a window, so only the latest medians are kept.
     medians = lru_cache(1)(partial(median_filter, values, batch))
     centres = inner = medians(1)
-    inner_radius, levels = 0.0, means(centres, batch.starts)
+    inner_radius, levels = 0.0, means(centres, batch)
     for n_points, radius in circles:
         outer = medians(math.ceil(radius / 2))
-        count = partial(
-            count_extended,
-            (centres, inner, outer),
-            batch.starts,
-            batch.shapes,
-            make_circle(n_points, inner_radius),
-            make_circle(n_points, radius),
-            slacks,
-            levels,
-        )
-        yield _shares(add_parts(count, batch.n_threads))
+        slabs = Slabs(batch, math.ceil(radius), partial(_cut, (centres, inner, outer)))
+        rings = make_circle(n_points, inner_radius), make_circle(n_points, radius)
+        yield _shares(slabs.add(count_extended, *rings, slacks, levels))
         inner, inner_radius = outer, radius
+
+
+def _cut(layers: tuple[Array, ...], part: slice, starts: Array) -> tuple[Array, ...]:
+    return tuple(layer[part] for layer in layers)

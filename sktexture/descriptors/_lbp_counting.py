@@ -1,8 +1,7 @@
 """Histograms of local binary patterns, a strip of pixels at a time.
 
-Each kernel takes flat float64 images with NaN outside the ROI, and handles one `part`
-of every image, so that threads can share a large one. A histogram has one bin more
-than is needed, the last, for the circles that leave the ROI.
+Each kernel takes a slab of flat float64 images, with NaN outside the ROI. A histogram
+has one bin more than is needed, the last, for the circles that leave the ROI.
 """
 
 import numpy as np
@@ -33,22 +32,20 @@ UNIFORM, ORIENTED, TABLE = range(3)
 def count_signs(
     values: Array,
     starts: Array,
-    shapes: Array,
+    frames: Array,
     circle: Circle,
     slacks: Array,
     binning: int,
     table: Array,
     n_bins: int,
-    part: int,
-    n_parts: int,
 ) -> Array:
     """Count the codes of which points reach the centre's value."""
-    counts = np.zeros((len(shapes), n_bins + 1), np.int64)
+    counts = np.zeros((len(frames), n_bins + 1), np.int64)
     n_points, strip = len(circle.bounds), make_strips(1, STRIP)[0].view(np.int64)
-    for sample in range(len(shapes)):
+    for sample in range(len(frames)):
         image, slack = values[starts[sample] : starts[sample + 1]], slacks[sample]
-        _, height, width = shapes[sample]
-        begin, end = centre_span(height, width, circle.reach, part, n_parts)
+        width = frames[sample, 1]
+        begin, end = centre_span(frames[sample], circle.reach)
         for first in range(begin, end, STRIP):
             codes = strip[: end - first]
             start_strip(codes, first % width, width, circle.reach, OUTSIDE)
@@ -86,16 +83,14 @@ def _tally(bins: Array, counts: Array) -> None:
 
 
 @summing_kernel
-def sum_variances(
-    values: Array, starts: Array, shapes: Array, circle: Circle, part: int, n_parts: int
-) -> Array:
+def sum_variances(values: Array, starts: Array, frames: Array, circle: Circle) -> Array:
     """Return the number of circles, and their sums of variance and of its square."""
-    totals = np.zeros((len(shapes), 3))
+    totals = np.zeros((len(frames), 3))
     n_points, strips = len(circle.bounds), make_strips(2, STRIP)
-    for sample in range(len(shapes)):
+    for sample in range(len(frames)):
         image = values[starts[sample] : starts[sample + 1]]
-        _, height, width = shapes[sample]
-        begin, end = centre_span(height, width, circle.reach, part, n_parts)
+        width = frames[sample, 1]
+        begin, end = centre_span(frames[sample], circle.reach)
         for first in range(begin, end, STRIP):
             sums, squares = strips[0][: end - first], strips[1][: end - first]
             start_strip(sums, first % width, width, circle.reach, np.nan)
@@ -121,19 +116,17 @@ def sum_variances(
 
 
 @summing_kernel
-def sum_distances(
-    values: Array, starts: Array, shapes: Array, circle: Circle, part: int, n_parts: int
-) -> Array:
+def sum_distances(values: Array, starts: Array, frames: Array, circle: Circle) -> Array:
     """Return the number of points, and the sum of their distances from their centres.
 
     A distance is one in value, and only the points of whole circles count.
     """
-    totals = np.zeros((len(shapes), 2))
+    totals = np.zeros((len(frames), 2))
     n_points, strip = len(circle.bounds), make_strips(1, STRIP)[0]
-    for sample in range(len(shapes)):
+    for sample in range(len(frames)):
         image = values[starts[sample] : starts[sample + 1]]
-        _, height, width = shapes[sample]
-        begin, end = centre_span(height, width, circle.reach, part, n_parts)
+        width = frames[sample, 1]
+        begin, end = centre_span(frames[sample], circle.reach)
         for first in range(begin, end, STRIP):
             sums = strip[: end - first]
             start_strip(sums, first % width, width, circle.reach, np.nan)
@@ -152,22 +145,20 @@ def sum_distances(
 def count_completed(
     values: Array,
     starts: Array,
-    shapes: Array,
+    frames: Array,
     circle: Circle,
     slacks: Array,
     mean_values: Array,
     mean_distances: Array,
-    part: int,
-    n_parts: int,
 ) -> Array:
     """Count the sign, magnitude and centre codes jointly."""
     n_points, strips = len(circle.bounds), make_strips(2, STRIP).view(np.int64)
-    counts = np.zeros((len(shapes), 2 * (n_points + 2) ** 2 + 1), np.int64)
-    for sample in range(len(shapes)):
+    counts = np.zeros((len(frames), 2 * (n_points + 2) ** 2 + 1), np.int64)
+    for sample in range(len(frames)):
         image, slack = values[starts[sample] : starts[sample + 1]], slacks[sample]
-        _, height, width = shapes[sample]
+        width = frames[sample, 1]
         far, bright = mean_distances[sample] - slack, mean_values[sample] - slack
-        begin, end = centre_span(height, width, circle.reach, part, n_parts)
+        begin, end = centre_span(frames[sample], circle.reach)
         for first in range(begin, end, STRIP):
             signs, magnitudes = strips[0][: end - first], strips[1][: end - first]
             start_strip(signs, first % width, width, circle.reach, OUTSIDE)
@@ -187,26 +178,24 @@ def count_completed(
 def count_extended(
     layers: tuple[Array, Array, Array],
     starts: Array,
-    shapes: Array,
+    frames: Array,
     inner: Circle,
     outer: Circle,
     slacks: Array,
     mean_values: Array,
-    part: int,
-    n_parts: int,
 ) -> Array:
     """Count the neighbour, radial and centre codes jointly.
 
     `layers` holds the images as smoothed for the centre and for the two circles.
     """
     n_points, strips = len(outer.bounds), make_strips(3, STRIP)
-    counts = np.zeros((len(shapes), 2 * (n_points + 2) ** 2 + 1), np.int64)
+    counts = np.zeros((len(frames), 2 * (n_points + 2) ** 2 + 1), np.int64)
     centre_values, inner_values, outer_values = layers
     integers, share = strips.view(np.int64), 1 / n_points
-    for sample in range(len(shapes)):
+    for sample in range(len(frames)):
         start, slack = starts[sample], slacks[sample]
-        _, height, width = shapes[sample]
-        begin, end = centre_span(height, width, outer.reach, part, n_parts)
+        width = frames[sample, 1]
+        begin, end = centre_span(frames[sample], outer.reach)
         for first in range(begin, end, STRIP):
             neighbours, radials = integers[0][: end - first], integers[1][: end - first]
             outer_mean = strips[2][: end - first]

@@ -7,6 +7,7 @@ import numpy as np
 from sktexture._core.jit import kernel
 from sktexture._core.threads import map_threads
 from sktexture._core.types import Array
+from sktexture.descriptors._slabs import Slab, cut_slabs
 from sktexture.descriptors._strips import at, centre_span, make_strips, start_strip
 from sktexture.images._batch import Batch
 
@@ -17,13 +18,13 @@ _STRIP = 128
 def median_filter(values: Array, batch: Batch, reach: int) -> Array:
     """Return the median of each square window, or NaN where it leaves the ROI."""
     medians = np.full(len(values), np.nan)
-    network, n_parts = _median_network((2 * reach + 1) ** 2), batch.n_threads
+    network = _median_network((2 * reach + 1) ** 2)
 
-    def fill(part: int) -> None:
-        layout = batch.starts, batch.shapes
-        _filter(values, *layout, reach, network, part, n_parts, medians)
+    def fill(slab: Slab) -> None:
+        part, starts, frames = slab
+        _filter(values[part], starts, frames, reach, network, medians[part])
 
-    list(map_threads(fill, range(n_parts), n_parts))
+    list(map_threads(fill, cut_slabs(batch, reach), batch.n_threads))
     return medians
 
 
@@ -52,18 +53,16 @@ def _median_network(size: int) -> Array:
 def _filter(
     values: Array,
     starts: Array,
-    shapes: Array,
+    frames: Array,
     reach: int,
     network: Array,
-    part: int,
-    n_parts: int,
     medians: Array,
 ) -> None:
     side, margins = 2 * reach + 1, (reach, reach, reach, reach)
     window = make_strips(side * side, _STRIP)
-    for sample in range(len(shapes)):
-        _, height, width = shapes[sample]
-        begin, end = centre_span(height, width, margins, part, n_parts)
+    for sample in range(len(frames)):
+        width = frames[sample, 1]
+        begin, end = centre_span(frames[sample], margins)
         for first in range(begin, end, _STRIP):
             size, start = min(_STRIP, end - first), starts[sample] + first
             out = medians[start : start + size]

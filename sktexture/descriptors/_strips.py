@@ -5,40 +5,16 @@ places away. So the inner loops are long, and vectorize, however narrow the imag
 NaN marks the outside of the ROI, and spreads to every sum that touches it.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from sktexture._core.jit import kernel, summing_kernel
-from sktexture._core.threads import map_threads, run_in_parts
 from sktexture._core.types import Array
-from sktexture.images._batch import Batch
 
 # Pixels handled at a time: enough to fill the vector units, few enough for the cache.
 STRIP = 512
 
 # How far a stencil goes from its centre: up, down, left and right.
 Reach = tuple[int, int, int, int]
-
-
-def doubles(batch: Batch) -> Array:
-    """Return a one-band batch as new flat float64 values, with NaN outside the ROI."""
-    pixels, inside = batch.pixels(), batch.inside
-    values = np.empty(len(pixels))
-
-    def widen(part: slice) -> None:
-        _widen(pixels[part], None if inside is None else inside[part], values[part])
-
-    run_in_parts(widen, len(values), batch.n_threads)
-    return values
-
-
-def add_parts(describe: Callable[[int, int], Array], n_threads: int) -> Array:
-    """Add up `describe(part, n_parts)`, with one part in each thread."""
-    total, *others = map_threads(
-        lambda part: describe(part, n_threads), range(n_threads), n_threads
-    )
-    return sum(others, total)
 
 
 def averages(totals: Array) -> Array:
@@ -57,13 +33,6 @@ def name_number(value: float) -> str:
     return np.format_float_positional(value, trim="-").replace(".", "p")
 
 
-@kernel
-def _widen(pixels: Array, inside: Array | None, values: Array) -> None:
-    for index in range(len(values)):
-        value = np.float64(pixels[index])
-        values[index] = value if inside is None or inside[index] else np.nan
-
-
 @summing_kernel
 def inside_sum(values: Array) -> tuple[float, int]:
     """Return the sum and the number of the values that are not NaN."""
@@ -76,26 +45,14 @@ def inside_sum(values: Array) -> tuple[float, int]:
 
 
 @kernel
-def means(values: Array, starts: Array) -> Array:
-    """Return the mean of each image's ROI."""
-    result = np.empty(len(starts) - 1)
-    for sample in range(len(result)):
-        total, count = inside_sum(values[starts[sample] : starts[sample + 1]])
-        result[sample] = total / count
-    return result
-
-
-@kernel
-def centre_span(
-    height: int, width: int, reach: Reach, part: int, n_parts: int
-) -> tuple[int, int]:
-    """Return one part of the run from the first to the last centre that has room."""
+def centre_span(frame: Array, reach: Reach) -> tuple[int, int]:
+    """Return the run from the first to the last centre of a slab that has room."""
+    height, width = frame[0], frame[1]
     up, down, left, right = reach
-    if height <= up + down or width <= left + right:
+    top, bottom = max(frame[2], up), min(frame[3], height - down)
+    if bottom <= top or width <= left + right:
         return 0, 0
-    first = up * width + left
-    length = (height - down) * width - right - first
-    return first + length * part // n_parts, first + length * (part + 1) // n_parts
+    return top * width + left, bottom * width - right
 
 
 @kernel

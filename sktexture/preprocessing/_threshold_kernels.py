@@ -124,9 +124,12 @@ def _border_excess(
             for end in (first, last):
                 excess += 2 * bright[end] - (1 if inside is None else inside[end])
             if inside is not None:
+                in_row = np.int32(0)  # narrow, so that more fit in a vector
                 for index in range(np.uint64(first + 1), np.uint64(last)):
                     interior = inside[index - one] & inside[index + one]
                     interior &= inside[index - down] & inside[index + down]
                     interior &= inside[index - deeper] & inside[index + deeper]
-                    excess += (2 * bright[index] - inside[index]) * (not interior)
+                    vote = np.int32(2 * bright[index] - inside[index])
+                    in_row = np.int32(in_row + (0 if interior else vote))
+                excess += int(in_row)
     return excess

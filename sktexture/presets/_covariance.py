@@ -1,20 +1,13 @@
 """The region covariance of measures of local shape that ignore rotation."""
 
 import math
-from functools import partial
 
 import numpy as np
 
 from sktexture._core.jit import kernel, summing_kernel
 from sktexture._core.types import Array
-from sktexture.descriptors._strips import (
-    add_parts,
-    at,
-    centre_span,
-    make_strips,
-    means,
-    start_strip,
-)
+from sktexture.descriptors._slabs import Slabs, means
+from sktexture.descriptors._strips import at, centre_span, make_strips, start_strip
 from sktexture.images._batch import Batch
 
 _SHAPE = (
@@ -59,10 +52,12 @@ def describe_covariance(batch: Batch, n_measures: int) -> Array:
     ROI. Colour measures that it lacks are those of a grey image.
     """
     planes = np.ascontiguousarray(batch.values.T)
-    centres = np.stack([means(plane, batch.starts) for plane in planes], axis=1)
-    smooth = _smooth(planes[0], batch.starts, batch.shapes)
-    add = partial(_sum_products, planes, smooth, centres, batch.starts, batch.shapes)
-    products = add_parts(add, batch.n_threads)
+    centres = np.stack([means(plane, batch) for plane in planes], axis=1)
+
+    def read(part: slice, starts: Array) -> Array:
+        return np.ascontiguousarray(planes[:, part])
+
+    products = Slabs(batch, max(_REACH), read).add(_sum_products, centres)
 
     counts, n_found = products[:, :1, :1], products.shape[1] - 1
     moments = products / np.maximum(counts, 1)
@@ -83,11 +78,11 @@ def describe_covariance(batch: Batch, n_measures: int) -> Array:
 
 
 @kernel
-def _smooth(values: Array, starts: Array, shapes: Array) -> Array:
+def _smooth(values: Array, starts: Array, frames: Array) -> Array:
     """Filter with (1, 2, 1) / 4 both ways; what the edge pixels get is never used."""
     smooth = np.zeros(len(values))
-    for sample in range(len(shapes)):
-        width = shapes[sample, 2]
+    for sample in range(len(frames)):
+        width = frames[sample, 1]
         first = starts[sample] + width + 1
         out = smooth[first:]
         for index in range(starts[sample + 1] - width - 1 - first):
@@ -107,23 +102,16 @@ def _three(values: Array, centre: int, step: int, weight: float) -> float:
 
 
 @kernel
-def _sum_products(
-    planes: Array,
-    smooth: Array,
-    centres: Array,
-    starts: Array,
-    shapes: Array,
-    part: int,
-    n_parts: int,
-) -> Array:
+def _sum_products(planes: Array, starts: Array, frames: Array, centres: Array) -> Array:
     """Return the summed products of 1 and the measures, in a matrix's lower half."""
+    smooth = _smooth(planes[0], starts, frames)
     n_rows = _COLOUR + 3 * (len(planes) - 1)
-    products = np.zeros((len(shapes), n_rows, n_rows))
+    products = np.zeros((len(frames), n_rows, n_rows))
     strips = make_strips(n_rows, _STRIP)
     flat, gaps = strips.reshape(-1), strips[0]
-    for sample in range(len(shapes)):
-        _, height, width = shapes[sample]
-        begin, end = centre_span(height, width, _REACH, part, n_parts)
+    for sample in range(len(frames)):
+        width = frames[sample, 1]
+        begin, end = centre_span(frames[sample], _REACH)
         for first in range(begin, end, _STRIP):
             size, start = min(_STRIP, end - first), starts[sample] + first
             _measure_shape(planes[0], start, width, 1, size, flat[_FINE * _STRIP :])

@@ -6,7 +6,8 @@ import numpy as np
 
 from sktexture._core.jit import kernel
 from sktexture._core.types import Array
-from sktexture.descriptors._strips import at, doubles
+from sktexture.descriptors._slabs import doubles
+from sktexture.descriptors._strips import at
 from sktexture.images._batch import Batch, read_only, starts_of
 from sktexture.images._masks import bounding_box
 from sktexture.images._packing import pack
