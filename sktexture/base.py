@@ -1,7 +1,7 @@
 """The base classes of the steps that take images."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -119,11 +119,13 @@ class ImageTransformer(
 
     def _transform_batch(self, batch: Batch) -> Batch:
         """Return a batch of the same samples, with values in new memory."""
+        return self._transform_each(batch, self._transform_image)
+
+    def _transform_each(self, batch: Batch, change: Callable[[Image], Image]) -> Batch:
         images = []
         for sample, image in enumerate(batch.images()):
             try:
-                whole = image if self._crops else uncrop(image)
-                images.append(self._transform_image(whole))
+                images.append(change(image if self._crops else uncrop(image)))
             except ValueError as error:
                 raise batch.error(sample, str(error)) from error
         return pack(images, batch.indices, batch.name)

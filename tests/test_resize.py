@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
 from skimage import transform
 from sklearn.pipeline import make_pipeline
 
 from sktexture import ROI
 from sktexture.descriptors import GLCM
 from sktexture.pipeline import ImagePipeline
-from sktexture.preprocessing import Resize
+from sktexture.preprocessing import Resize, _resampling
+from sktexture.preprocessing._extension import extend_outwards
 from tests.suite import ImageTransformerChecks, as_floats
 from tests.support import blob, texture
 
@@ -96,6 +98,28 @@ def test_the_scale_of_the_values_is_kept(rng, order):
         assert_array_equal(model[-1].value_range_, [[0, 255]])
     model.fit([(image > 128) * 1.0])
     assert_array_equal(model[-1].value_range_, [[0, 1]])
+
+
+@pytest.mark.parametrize("ndim", [2, 3])
+def test_the_extension_takes_the_pixel_that_scipy_finds(rng, ndim):
+    for _ in range(100):
+        shape = rng.integers(1, 20, ndim)
+        inside = rng.random(shape) < rng.choice([0.02, 0.2, 0.9])
+        inside.flat[rng.integers(inside.size)] = True
+        pixels = rng.random((*shape, 2))
+        _, nearest = ndimage.distance_transform_edt(~inside, return_indices=True)
+        assert_array_equal(extend_outwards(pixels, inside), pixels[tuple(nearest)])
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_a_large_image_gives_the_same_in_parts(rng, monkeypatch, n_jobs):
+    volume = rng.random((12, 30, 20))
+    X = [volume[0], ROI(volume, volume > 0.1, spacing=(1, 1, 1))]
+    expected = [as_floats(one) for one in Resize(scale=0.7).transform(X)]
+    monkeypatch.setattr(_resampling, "_PART_PIXELS", 50)
+    for sample, whole in zip(X, expected, strict=True):
+        (found,) = Resize(scale=0.7, n_jobs=n_jobs).transform([sample])
+        assert_array_equal(as_floats(found), whole)
 
 
 def test_a_boolean_image_stays_boolean():

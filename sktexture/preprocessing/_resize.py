@@ -2,35 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy import ndimage, sparse
 
 from sktexture._core.params import check_option
 from sktexture._core.types import Array
 from sktexture.base import ImageTransformer
+from sktexture.images._batch import Batch
 from sktexture.images._masks import bounding_box
 from sktexture.images._output import uncrop
+from sktexture.images._packing import pack_stack
 from sktexture.images._sample import Image
+from sktexture.preprocessing._extension import extend_outwards
+from sktexture.preprocessing._resampling import ROUNDING, Grid, resample, resample_mask
 
 _TARGETS = ("shape", "scale", "spacing")
 _MOST_VALUES = 1 << 31
 # How many pixels away an interpolation of each order looks; a spline fades to 1e-9.
 _REACH = {0: 1, 1: 1, 3: 16}
-_ROUNDING = 1e-6
-# Values resampled at a time, so that their float copies stay in cache.
-_CHUNK, _FEWEST_LINES = 1 << 16, 32
-
-
-class _Grid(NamedTuple):
-    """The new pixels: along each axis, number i lies at `offset + i * step`."""
-
-    shape: Array
-    step: Array
-    offset: Array
 
 
 class Resize(ImageTransformer):
@@ -102,20 +93,30 @@ class Resize(ImageTransformer):
         check_option(self.order, "order", tuple(_REACH))
         check_option(self.anti_aliasing, "anti_aliasing", (True, False))
 
-    def _transform_image(self, image: Image) -> Image:
+    def _transform_batch(self, batch: Batch) -> Batch:
+        if batch.sources is not None or batch.inside is not None:
+            return self._transform_each(batch, lambda one: self._resize(one, batch))
+        try:  # These are equal arrays, which share one grid.
+            grid, _ = self._lay_grid(next(batch.images()))
+        except ValueError as error:
+            raise batch.error(0, str(error)) from error
+        stack = resample(batch, grid, self.order, self._smoothing(grid))
+        return pack_stack(stack, None, batch.form, batch.indices, batch.name)
+
+    def _resize(self, image: Image, batch: Batch) -> Image:
         grid, spacing = self._lay_grid(image)
         if image.mask is None or (image.window is None and image.mask.all()):
-            pixels = self._resample(image.pixels, grid)
+            pixels = self._resample(image.pixels, grid, batch)
             mask = None if image.mask is None else np.ones(grid.shape, bool)
             resized = image._replace(pixels=pixels, mask=mask)
         else:
-            resized = self._resample_roi(image, grid)
+            resized = self._resample_roi(image, grid, batch)
             if image.window is None:
                 resized = uncrop(resized)
         origin = image.origin and tuple(map(round, image.origin / grid.step))
         return resized._replace(spacing=spacing, origin=origin)
 
-    def _lay_grid(self, image: Image) -> tuple[_Grid, tuple[float, ...] | None]:
+    def _lay_grid(self, image: Image) -> tuple[Grid, tuple[float, ...] | None]:
         """Return the new grid over the image's whole frame, and its spacing."""
         old = _frame(image)
         spacing: Any = image.spacing
@@ -133,7 +134,7 @@ class Resize(ImageTransformer):
             wanted = _per_axis(self.spacing, "spacing", np.array(spacing))
             step, spacing = wanted / spacing, tuple(wanted.tolist())
             # Files keep their spacing in float32, whose error must not add a pixel.
-            new = np.ceil(old / step * (1 - _ROUNDING))
+            new = np.ceil(old / step * (1 - ROUNDING))
         if new.prod() * image.form.n_bands > _MOST_VALUES:
             raise ValueError(
                 f"resizing would give it {' x '.join(f'{n:.0f}' for n in new)} pixels, "
@@ -141,14 +142,15 @@ class Resize(ImageTransformer):
                 "scale or spacing, or crop the image."
             )
         offset = (old - 1) / 2 - step * (new - 1) / 2
-        return _Grid(new.astype(int), step, offset), spacing
+        return Grid(new.astype(int), step, offset), spacing
 
-    def _smoothing(self, grid: _Grid) -> Array:
+    def _smoothing(self, grid: Grid) -> Array:
         """Return the Gaussian's standard deviation along each axis, in old pixels."""
-        smooths = self.anti_aliasing and self.order > 0
-        return np.where(smooths & (grid.step > 1), (grid.step - 1) / 2, 0)
+        share = 0.5 if self.anti_aliasing and self.order > 0 else 0.0
+        sigma: Array = share * np.maximum(grid.step - 1, 0)
+        return sigma
 
-    def _resample_roi(self, image: Image, grid: _Grid) -> Image:
+    def _resample_roi(self, image: Image, grid: Grid, batch: Batch) -> Image:
         """Resample only what lies around the ROI, and return it as a crop."""
         assert image.mask is not None
         box = bounding_box(image.mask)
@@ -160,10 +162,10 @@ class Resize(ImageTransformer):
         # The old pixels: the ROI's box, and a margin for the filters to read.
         reach = np.ceil(4 * self._smoothing(grid)).astype(int) + _REACH[self.order] + 1
         before, after = np.minimum(reach, first), np.minimum(reach, _frame(image) - end)
-        margins = list(zip(before, after, strict=True))
-        no_margin = [(0, 0)] * (image.pixels.ndim - len(box))
-        pixels = np.pad(image.pixels[box], margins + no_margin)
-        inside = np.pad(image.mask[box], margins)
+        window = _box(before, before + end - first), tuple(before + end - first + after)
+        padded = uncrop(Image(image.pixels[box], image.mask[box], window=window))
+        inside = padded.mask
+        assert inside is not None
 
         # The new pixels: those that lie within one old pixel of the box.
         start = np.floor((first - 1 - grid.offset) / grid.step).astype(int) + 1
@@ -171,36 +173,24 @@ class Resize(ImageTransformer):
         start = start.clip(0, grid.shape - 1)
         stop = stop.clip(start + 1, grid.shape)
         offset = grid.offset + start * grid.step - (first - before)
-        part = _Grid(stop - start, grid.step, offset)
+        part = Grid(stop - start, grid.step, offset)
 
-        share = _interpolate(inside.astype(float), part, min(self.order, 1), "nearest")
-        mask = share >= 0.5 - _ROUNDING
-        pixels = self._resample(extend_outwards(pixels, inside), part)
+        mask = resample_mask(inside, part, self.order)
+        pixels = self._resample(extend_outwards(padded.pixels, inside), part, batch)
         pixels[~mask] = 0
-        new_box = tuple(map(slice, start.tolist(), stop.tolist()))
-        window = new_box, tuple(grid.shape.tolist())
+        window = _box(start, stop), tuple(grid.shape.tolist())
         return image._replace(pixels=pixels, mask=mask, window=window)
 
-    def _resample(self, pixels: Array, grid: _Grid) -> Array:
-        """Return an image on a new grid, in its own dtype and range."""
-        ndim, sigma = len(grid.shape), self._smoothing(grid)
-        resized = np.empty((*grid.shape, *pixels.shape[ndim:]), pixels.dtype)
-        whole = _stays_whole(pixels)
-        for band in np.ndindex(pixels.shape[ndim:]):
-            old = pixels[(..., *band)]
-            if self.order == 1:
-                new = _smooth_and_interpolate(old, grid, sigma)
-            else:
-                smooth = ndimage.gaussian_filter(
-                    old.astype(float), sigma, mode="mirror"
-                )
-                new = _interpolate(smooth, grid, self.order, "mirror")
-            new.clip(float(old.min()), float(old.max()), out=new)
-            if whole:  # Halves round up, whichever side the arithmetic fell on.
-                new += 0.5 + _ROUNDING
-                np.floor(new, out=new)
-            resized[(..., *band)] = new
-        return resized
+    def _resample(self, pixels: Array, grid: Grid, batch: Batch) -> Array:
+        """Return one image of a batch on a new grid."""
+        alone = pack_stack([pixels], None, batch.form, batch.indices[:1], batch.name)
+        alone = alone._replace(n_threads=batch.n_threads)
+        resized = resample(alone, grid, self.order, self._smoothing(grid))
+        return resized.reshape(*grid.shape, *pixels.shape[batch.form.ndim :])
+
+
+def _box(start: Array, stop: Array) -> tuple[slice, ...]:
+    return tuple(map(slice, start.tolist(), stop.tolist()))
 
 
 def _frame(image: Image) -> Array:
@@ -232,65 +222,3 @@ def _per_axis(target: Any, name: str, unchanged: Array) -> Array:
             f"{len(values)}. Give one value for each spatial axis, and none for bands."
         )
     return np.where(np.isnan(values), unchanged, values)
-
-
-def _interpolate(values: Array, grid: _Grid, order: int, mode: str) -> Array:
-    """Sample as `skimage.transform.resize` does, but on a grid that lies anywhere."""
-    # Midway between two pixels, the nearest is the later one, whatever the rounding.
-    offset = grid.offset + (_ROUNDING if order == 0 else 0)
-    resampled: Array = ndimage.affine_transform(
-        values, grid.step, offset, tuple(grid.shape), order=order, mode=mode
-    )
-    return resampled
-
-
-def _smooth_and_interpolate(values: Array, grid: _Grid, sigma: Array) -> Array:
-    """Do both steps of linear resampling at once, and only at the new pixels."""
-    for axis in zip(values.shape, *grid, sigma, strict=True):
-        weights, lines = _axis_weights(*axis), values.reshape(len(values), -1)
-        # The finished axis goes last, so that all come back to their places.
-        mixed = np.empty((lines.shape[1], weights.shape[0]))
-        n_lines = max(_CHUNK // len(lines), _FEWEST_LINES)
-        for first in range(0, len(mixed), n_lines):
-            part = slice(first, first + n_lines)
-            mixed[part] = (weights @ lines[:, part].astype(np.float64)).T
-        values = mixed.reshape(*values.shape[1:], -1)
-    return values
-
-
-@lru_cache(maxsize=32)
-def _axis_weights(
-    n_old: int, n_new: int, step: float, offset: float, sigma: float
-) -> sparse.csr_array:
-    """Return each old pixel's weight in each new one, with the ends mirrored."""
-    radius = int(4 * sigma + 0.5)  # as in SciPy
-    gaussian = np.exp(-0.5 * (np.arange(-radius, radius + 1) / (sigma or 1)) ** 2)
-    gaussian /= gaussian.sum()
-    before, share = np.divmod(offset + step * np.arange(n_new)[:, None], 1)
-    weights = (1 - share) * [*gaussian, 0] + share * [0, *gaussian]
-    period = max(2 * n_old - 2, 1)
-    sources = (before.astype(int) + np.arange(-radius, radius + 2)) % period
-    sources = np.minimum(sources, period - sources)
-    starts = np.arange(n_new + 1) * sources.shape[1]
-    return sparse.csr_array((weights.ravel(), sources.ravel(), starts), (n_new, n_old))
-
-
-def _stays_whole(pixels: Array) -> bool:
-    """Say whether these are whole numbers, other than floats that may be fractions.
-
-    Rounding those keeps 8-bit values recognizable to `value_range="auto"`.
-    """
-    if pixels.dtype.kind != "f":
-        return True
-    return bool(np.abs(pixels).max() > 1 and (pixels == np.floor(pixels)).all())
-
-
-def extend_outwards(pixels: Array, inside: Array) -> Array:
-    """Give each pixel outside the ROI the value of the nearest one inside."""
-    if not inside.any():
-        return np.zeros_like(pixels)
-    nearest = ndimage.distance_transform_edt(
-        ~inside, return_distances=False, return_indices=True
-    )
-    extended: Array = pixels[tuple(nearest)]
-    return extended

@@ -12,7 +12,7 @@ from sktexture.images._batch import Batch, read_only, starts_of
 from sktexture.images._masks import bounding_box
 from sktexture.images._packing import pack
 from sktexture.images._sample import Image
-from sktexture.preprocessing._resize import extend_outwards
+from sktexture.preprocessing._extension import extend_outwards
 
 Describe = Callable[[Batch], Array]
 

@@ -1,0 +1,170 @@
+"""The values of images on another grid."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from sktexture._core.jit import kernel
+from sktexture._core.statistics import all_whole
+from sktexture._core.threads import count_parts, map_threads, split_evenly
+from sktexture._core.types import Array
+from sktexture.images._batch import Batch, read_only
+
+ROUNDING = 1e-6
+# Old pixels of an image that are resampled at a time, so that their floats stay cached.
+_PART_PIXELS = 1 << 18
+
+
+class Grid(NamedTuple):
+    """The new pixels: along each axis, number i lies at `offset + i * step`."""
+
+    shape: Array
+    step: Array
+    offset: Array
+
+
+class _Taps(NamedTuple):
+    """For each new pixel along an axis, the old ones that make it and their weights."""
+
+    sources: Array
+    weights: Array
+
+
+def resample(batch: Batch, grid: Grid, order: int, sigma: Array) -> Array:
+    """Return equal images as (samples, *grid, bands), in their own dtype and range."""
+    shape = batch.n_samples, *grid.shape.tolist(), batch.form.n_bands
+    resized, whole = np.empty(shape, batch.values.dtype), _stay_whole(batch)
+    for band, plane in enumerate(batch.bands()):
+        _resample_band(plane, grid, order, sigma, whole, resized[..., band])
+    return resized
+
+
+def _resample_band(
+    batch: Batch, grid: Grid, order: int, sigma: Array, whole: Array, out: Array
+) -> None:
+    stack = batch.pixels().reshape(-1, *batch.shapes[0, -batch.form.ndim :].tolist())
+    lows, highs = batch.extremes()
+
+    def store(rows: slice, new: Array) -> None:
+        _keep_scale(new.reshape(len(new), -1), lows, highs, whole)
+        out[:, rows] = new
+
+    if order != 1:
+        images = [_spline(one, grid, order, sigma) for one in stack]
+        store(slice(None), np.stack(images))
+        return
+    first, *others = _taps(stack.shape[1:], grid, sigma, mirror=True)
+
+    def fill(rows: slice) -> None:
+        own = _Taps(first.sources[rows], first.weights[rows])
+        store(rows, _mix_axes(stack, [own, *others]))
+
+    n_parts = count_parts(stack[0].size, _PART_PIXELS, batch.n_threads)
+    list(map_threads(fill, split_evenly(out.shape[1], n_parts), batch.n_threads))
+
+
+def resample_mask(inside: Array, grid: Grid, order: int) -> Array:
+    """Return the new pixels that are at least half inside."""
+    no_smoothing = np.zeros(inside.ndim)
+    if order == 0:
+        return _spline(inside, grid, 0, no_smoothing) > 0
+    taps = _taps(inside.shape, grid, no_smoothing, mirror=False)
+    shares: Array = _mix_axes(read_only(inside.view(np.uint8)[None]), taps)[0]
+    return shares >= 0.5 - ROUNDING
+
+
+def _spline(values: Array, grid: Grid, order: int, sigma: Array) -> Array:
+    """Sample as `skimage.transform.resize` does, but on a grid that lies anywhere."""
+    smooth = ndimage.gaussian_filter(values.astype(float), sigma, mode="mirror")
+    # Midway between two pixels, the nearest is the later one, whatever the rounding.
+    offset = grid.offset + (ROUNDING if order == 0 else 0)
+    resampled: Array = ndimage.affine_transform(
+        smooth, grid.step, offset, tuple(grid.shape), order=order, mode="mirror"
+    )
+    return resampled
+
+
+def _taps(
+    shape: tuple[int, ...], grid: Grid, sigma: Array, *, mirror: bool
+) -> list[_Taps]:
+    """Return the taps that smooth and interpolate linearly at once, for each axis."""
+    axes = zip(shape, *(one.tolist() for one in (*grid, sigma)), strict=True)
+    return [_axis_taps(*axis, mirror) for axis in axes]
+
+
+@lru_cache(maxsize=256)
+def _axis_taps(
+    n_old: int, n_new: int, step: float, offset: float, sigma: float, mirror: bool
+) -> _Taps:
+    """Beyond its ends the axis is mirrored, or else its last pixel is repeated."""
+    radius = int(4 * sigma + 0.5)  # as in SciPy
+    gaussian = np.exp(-0.5 * (np.arange(-radius, radius + 1) / (sigma or 1)) ** 2)
+    gaussian /= gaussian.sum()
+    before, share = np.divmod(offset + step * np.arange(n_new)[:, None], 1)
+    weights = (1 - share) * [*gaussian, 0] + share * [0, *gaussian]
+    sources = before.astype(int) + np.arange(-radius, radius + 2)
+    if mirror:
+        period = max(2 * n_old - 2, 1)
+        sources = np.minimum(sources % period, -sources % period)
+    return _Taps(sources.clip(0, n_old - 1).astype(np.uint64), weights)
+
+
+def _mix_axes(stack: Array, taps: list[_Taps]) -> Array:
+    for axis, (sources, weights) in enumerate(taps, 1):
+        before, after = stack.shape[:axis], stack.shape[axis + 1 :]
+        lines = stack.reshape(math.prod(before), stack.shape[axis], -1)
+        mixed = np.empty((len(lines), len(sources), lines.shape[2]))
+        _mix(read_only(lines), sources, weights, mixed)
+        stack = mixed.reshape(*before, -1, *after)
+    return stack
+
+
+@kernel
+def _mix(old: Array, sources: Array, weights: Array, new: Array) -> None:
+    """Write weighted sums along the middle one of three axes."""
+    n_new, n_taps = weights.shape
+    for block in range(len(old)):
+        if old.shape[2] == 1:
+            for place in range(n_new):
+                total = 0.0
+                for tap in range(n_taps):
+                    total += weights[place, tap] * old[block, sources[place, tap], 0]
+                new[block, place, 0] = total
+            continue
+        for place in range(n_new):
+            for index in range(old.shape[2]):
+                new[block, place, index] = 0.0
+            for tap in range(n_taps):
+                weight, source = weights[place, tap], sources[place, tap]
+                for index in range(old.shape[2]):
+                    new[block, place, index] += weight * old[block, source, index]
+
+
+def _stay_whole(batch: Batch) -> Array:
+    """Mark the images of whole numbers, other than floats that may be fractions.
+
+    Rounding those keeps 8-bit values recognizable to `value_range="auto"`.
+    """
+    if batch.values.dtype.kind != "f":
+        return np.ones(batch.n_samples, bool)
+    flat = batch.as_one_band()
+    whole = all_whole(flat.pixels(), None, flat.starts, 1.0, 0.0)
+    if np.count_nonzero(whole):
+        lows, highs = flat.extremes()
+        whole &= (lows < -1) | (highs > 1)
+    return whole
+
+
+@kernel
+def _keep_scale(images: Array, lows: Array, highs: Array, whole: Array) -> None:
+    """Clip each image to its old range, and round it if it was whole."""
+    for sample in range(len(images)):
+        low, high, rounds = lows[sample], highs[sample], whole[sample]
+        for index in range(images.shape[1]):
+            value = min(max(images[sample, index], low), high)
+            # Halves round up, whichever side the arithmetic fell on.
+            rounded = np.floor(value + (0.5 + ROUNDING))
+            images[sample, index] = rounded if rounds else value
