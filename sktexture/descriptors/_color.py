@@ -15,7 +15,7 @@ from sktexture.descriptors._levels import LevelDescriptor
 from sktexture.descriptors._statistics import derive_statistics, pick
 from sktexture.images._batch import Batch, read_only
 from sktexture.images._sample import Form
-from sktexture.preprocessing._spaces import SPACES, convert, fractions
+from sktexture.preprocessing._spaces import SPACES, convert
 
 _MOMENTS = ("mean", "std", "skewness")
 _KNOWN = (*_MOMENTS, "histogram", "joint_histogram")
@@ -145,7 +145,7 @@ default="rgb"
                 yield from (f"color_{feature}{channel}" for channel in channels)
 
     def _converts_late(self) -> bool:
-        """Say if each channel can be scaled alone, in parts that stay in cache."""
+        """Say if the moments can be scaled, in place of every pixel."""
         return self.space == "rgb" and set(self.features_) <= set(_MOMENTS)
 
     def _prepare(self, batch: Batch, band: int) -> Batch:
@@ -183,16 +183,25 @@ default="rgb"
             records["mean"], records["variance"] = means, records["raw_moment_2"]
             records["central_moment_3"] = records["raw_moment_3"]
         elif self._converts_late():
-            ends = self.value_range_[plane.band].tolist()
-            records = moments_of(
-                lambda part: fractions(values[part], *ends), *rois, plane.n_threads
-            )
+            black, white = self.value_range_[plane.band].tolist()
+            records = moments_of(_clip(plane, black, white), *rois, plane.n_threads)
+            records["mean"] -= black
+            for power, moment in enumerate(("mean", "variance", "central_moment_3"), 1):
+                records[moment] /= (white - black) ** power
         else:
             records = moments_of(values, *rois, plane.n_threads)
         derive_statistics(records)
         moments = pick(records, ("mean", "standard_deviation", "skewness"))
         moments[moments[:, 1] < _NO_SPREAD, 2] = 0
         return moments
+
+
+def _clip(plane: Batch, black: float, white: float) -> Array:
+    """Return a channel's values between black and white, copied only if need be."""
+    values, (lows, highs) = plane.pixels(), plane.extremes()
+    if np.count_nonzero((lows < black) | (highs > white)):
+        values = read_only(values.clip(black, white, dtype=np.float64))
+    return values
 
 
 @kernel

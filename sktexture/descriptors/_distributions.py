@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from sktexture._core.jit import kernel
-from sktexture._core.statistics import extremes, quantiles
+from sktexture._core.quantiles import quantiles
+from sktexture._core.statistics import extremes
 from sktexture._core.tallies import Tallies, count_values
 from sktexture._core.threads import count_parts, map_spans
 from sktexture._core.types import Array
@@ -39,6 +40,7 @@ _RANKS = np.array([SHARES[name] for name in _RISING]), columns(*_RISING)
 # A large image is measured in parts, which stay in cache from one pass to the next.
 # With smaller ones, threads would spend their time waiting for the GIL.
 _PART_PIXELS = 1 << 20
+_FEW_VALUES = 4096
 
 
 def describe_values(batch: Batch, names: Sequence[str]) -> Array:
@@ -46,7 +48,8 @@ def describe_values(batch: Batch, names: Sequence[str]) -> Array:
     values, starts = batch.pixels(), batch.starts
     if values.dtype.kind == "u":
         top = 255 if values.dtype == np.uint8 else int(values.max())
-        if top * batch.n_samples < 2 * len(values):
+        # Counting pays if the counts are few beside the pixels, or fit in cache.
+        if top * batch.n_samples < (2 if top < _FEW_VALUES else 0.5) * len(values):
             tallies = count_values(values, batch.inside, starts, top, batch.n_threads)
             return describe_tallies(tallies, names)
 
@@ -143,7 +146,7 @@ def _find_order(
         means, reach = records["mean"][filled], 4 * np.sqrt(records["variance"][filled])
         shares = np.array([SHARES[name] for name in needed])
         found = quantiles(values, starts, means - reach, means + reach, shares)
-        as_table(records)[filled[:, None], columns(*needed)] = found
+        as_table(records)[filled, columns(*needed)[:, None]] = found
 
 
 @kernel

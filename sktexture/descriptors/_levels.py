@@ -156,11 +156,13 @@ class LevelDescriptor(Descriptor):
 
         values, inside = batch.pixels(), batch.inside
         levels = np.empty(len(values), np.uint16)
-        bins = low, float(scale), float(width), float(top)
+        # For bytes, float32 gives the same levels, and divides three times as fast.
+        are_bytes = values.dtype == np.uint8 and (low, high) == BYTES and scale > 1
+        bins = np.array([low, scale, width, top - 1], "f4" if are_bytes else "f8")
 
         def quantize(part: slice) -> None:
             mask = None if inside is None else inside[part]
-            _quantize(values[part], mask, *bins, levels[part])
+            _quantize(values[part], mask, bins, levels[part])
 
         run_in_parts(quantize, len(values), batch.n_threads)
         if self.bin_width is None:
@@ -224,20 +226,13 @@ class LevelDescriptor(Descriptor):
 
 
 @kernel
-def _quantize(
-    values: Array,
-    inside: Array | None,
-    low: float,
-    scale: float,
-    width: float,
-    top: float,
-    levels: Array,
-) -> None:
-    last = top - 1
+def _quantize(values: Array, inside: Array | None, bins: Array, levels: Array) -> None:
+    low, scale, width, last = bins[0], bins[1], bins[2], bins[3]
+    zero = bins.dtype.type(0)
     for index in range(len(values)):
         # A true division: the reciprocal would misplace values on a bin's edge.
         position = scale * (values[index] - low) / width
-        position = position if position > 0.0 else 0.0
+        position = position if position > zero else zero
         position = position if position < last else last
         level = np.int32(position) + 1
         if inside is not None:

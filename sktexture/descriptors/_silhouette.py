@@ -1,18 +1,20 @@
 """What Shape, Moments and Zernike share: which pixels they describe, held as runs."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from sktexture._core.jit import kernel, summing_kernel
 from sktexture._core.params import check_option
+from sktexture._core.threads import count_parts, map_spans, map_threads, split_evenly
 from sktexture._core.types import Array
 from sktexture.base import Descriptor
 from sktexture.images._batch import Batch, read_only
 from sktexture.images._luminance import luminance
 
 # A large mask is searched in parts, as each needs room for a change at every pixel.
-_PART_PIXELS = 1 << 19
+_PART_PIXELS = 1 << 20
 _BLOCK = 256
 
 
@@ -72,9 +74,12 @@ class SilhouetteDescriptor(Descriptor):
         if grey.form.n_bands > 1:
             culprit, cause = int(np.argmax(bare)), "several bands"
         else:
-            culprit = _mark_brighter(grey.pixels(), grey.starts, bare, inside)
+            mark = partial(
+                _mark_brighter, grey.pixels(), *grey.extremes(), bare, inside
+            )
+            culprit = min(map_spans(mark, grey.starts, grey.n_threads))
             cause = "more than two values"
-        if culprit >= 0:
+        if culprit < batch.n_samples:
             raise batch.error(
                 culprit,
                 f"it has {cause} and no mask, so {type(self).__name__} cannot tell "
@@ -98,7 +103,7 @@ class SilhouetteDescriptor(Descriptor):
     def _describe_batch(self, batch: Batch) -> Array:
         inside = batch.inside
         assert inside is not None
-        changes = _find_changes(inside)
+        changes = _find_changes(inside, batch.n_threads)
         runs, firsts = _cut_runs(changes, inside[0], batch.starts, batch.shapes)
         spacings = np.ones((batch.n_samples, 2))
         for sample, source in enumerate(batch.sources or ()):
@@ -120,13 +125,14 @@ class SilhouetteDescriptor(Descriptor):
         raise NotImplementedError
 
 
-def _find_changes(inside: Array) -> Array:
+def _find_changes(inside: Array, n_threads: int) -> Array:
     """Return the pixels of a flat mask that differ from the next."""
-    changes = [
-        _list_changes(inside[first : first + _PART_PIXELS + 1], first)
-        for first in range(0, len(inside), _PART_PIXELS)
-    ]
-    return np.concatenate(changes)
+
+    def search(part: slice) -> Array:
+        return _list_changes(inside[part.start : part.stop + 1], part.start)
+
+    parts = split_evenly(len(inside), count_parts(len(inside), _PART_PIXELS, n_threads))
+    return np.concatenate(list(map_threads(search, parts, n_threads)))
 
 
 @kernel
@@ -182,27 +188,24 @@ def _darker_of_two(values: Array, starts: Array, chosen: Array) -> Array:
 
 
 @kernel
-def _mark_brighter(values: Array, starts: Array, chosen: Array, out: Array) -> int:
+def _mark_brighter(
+    values: Array, lows: Array, highs: Array, chosen: Array, out: Array, starts: Array
+) -> int:
     """Mark the brighter pixels of the chosen images; of a constant one, all but zeros.
 
-    Return the first image that has a third value, or -1.
+    Return the first image that has a third value, or the number of images.
     """
     for sample in range(len(chosen)):
         if not chosen[sample]:
             continue
-        image = values[starts[sample] : starts[sample + 1]]
-        marks = out[starts[sample] : starts[sample + 1]]
-        second = 0
-        while second < len(image) - 1 and image[second] == image[0]:
-            second += 1
-        dark, bright = min(image[0], image[second]), max(image[0], image[second])
+        dark, bright = values.dtype.type(lows[sample]), values.dtype.type(highs[sample])
         has_object, has_third = dark < bright or bright > 0, False
-        for index in range(len(image)):
-            marks[index] = (image[index] == bright) & has_object
-            has_third |= (image[index] != bright) & (image[index] != dark)
+        for index in range(np.uint64(starts[sample]), np.uint64(starts[sample + 1])):
+            out[index] = (values[index] == bright) & has_object
+            has_third |= (values[index] != bright) & (values[index] != dark)
         if has_third:
             return sample
-    return -1
+    return len(chosen)
 
 
 @kernel

@@ -73,7 +73,11 @@ class Batch(NamedTuple):
         if self.form.n_bands == 1:
             return [self]
         grey = Form(ndim=self.form.ndim)
-        planes = np.ascontiguousarray(self.values.T)
+        if self.form.n_bands == 3 and self.values.dtype == np.uint8:
+            planes = np.empty(self.values.shape[::-1], self.values.dtype)
+            _split_three(self.pixels(), planes)
+        else:
+            planes = np.ascontiguousarray(self.values.T)
         return [self.with_values(plane, grey) for plane in planes]
 
     def as_one_band(self) -> Self:
@@ -195,6 +199,14 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.setflags(write=False)
     return view
+
+
+@kernel
+def _split_three(values: Array, planes: Array) -> None:
+    """Transpose as numpy does, but with a fixed stride, which vectorizes."""
+    for band in range(3):
+        for pixel in range(planes.shape[1]):
+            planes[band, pixel] = values[3 * pixel + band]
 
 
 @kernel

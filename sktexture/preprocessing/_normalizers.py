@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sktexture._core.params import check_option, check_positive
-from sktexture._core.statistics import quantiles
+from sktexture._core.quantiles import quantiles
 from sktexture._core.threads import map_spans
 from sktexture._core.types import Array
 from sktexture.base import ImageTransformer
@@ -188,7 +188,7 @@ class PercentileNormalizer(Normalizer):
     def _windows(self, band: _Band) -> Windows:
         shares = np.array([self.lower, self.upper], np.float64) / 100
         images = band.values, band.batch.starts, band.lows, band.highs
-        windows = quantiles(*images, shares).T.copy()
+        windows = quantiles(*images, shares)
         # A window within one grey step holds nothing but the dither.
         collapsed = windows[1] - windows[0] <= band.steps
         if np.count_nonzero(collapsed):
