@@ -17,8 +17,13 @@ from sktexture.descriptors._directions import (
     name_step,
     suffixes,
 )
-from sktexture.descriptors._glcm_counting import cooccurrence_matrix, describe_pairs
+from sktexture.descriptors._glcm_counting import describe_counted, describe_pairs
 from sktexture.descriptors._glcm_formulas import FURTHER, HARALICK, max_correlation
+from sktexture.descriptors._glcm_slabs import (
+    cooccurrence_matrix,
+    count_matrices,
+    is_worth_slabs,
+)
 from sktexture.descriptors._matrices import MatrixDescriptor
 from sktexture.images._batch import Batch
 
@@ -190,7 +195,10 @@ class GLCM(MatrixDescriptor):
         def fill(steps: Array, out: Array) -> None:
             describe_pairs(levels, batch.starts, batch.shapes, steps, n_levels, out)
 
-        features = describe_matrices(batch, steps, width, fill)
+        if is_worth_slabs(batch, len(steps)):
+            features = _describe_large(batch, steps, width, n_levels)
+        else:
+            features = describe_matrices(batch, steps, width, fill)
         if last_column == _COMPUTED.index("max_correlation"):
             for sample, shape in enumerate(batch.shapes):
                 image = levels[batch.starts[sample] : batch.starts[sample + 1]]
@@ -206,6 +214,19 @@ class GLCM(MatrixDescriptor):
             features[..., _ENTROPIES] /= math.log2(self.log_base)
         chosen = features.take(self._columns, axis=2)
         return combine(chosen, len(self._steps), self.aggregate)
+
+
+def _describe_large(
+    batch: Batch, steps: Array, n_features: int, n_levels: Array | None
+) -> Array:
+    """Return (1, matrices, features) of one image, whose slabs the threads share."""
+    assert batch.n_levels is not None
+    image, top = batch.pixels().reshape(batch.shapes[0]), int(batch.n_levels[0])
+    features = np.full((len(steps), 1, 1, n_features), np.nan)
+    matrices = count_matrices(image, top, steps, batch.n_threads)
+    for counts, out in zip(matrices, features, strict=True):
+        describe_counted(counts, top, n_levels, out)
+    return features.reshape(1, len(steps), n_features)
 
 
 def _check_offsets(offsets: Any, ndim: int) -> Array:

@@ -11,6 +11,7 @@ from sktexture._core.entropy import sum_n_log_n
 from sktexture._core.jit import kernel, summing_kernel
 from sktexture._core.types import Array
 from sktexture.descriptors._glcm_formulas import further_features, haralick_features
+from sktexture.images._batch import read_only
 
 # Pairs whose cells are worked out at a time: they stay in the first-level cache.
 _BLOCK = 2048
@@ -37,28 +38,32 @@ def describe_pairs(
     """
     tops = np.maximum.reduceat(levels, starts[:-1])
     # Allocated here, since numpy's zeros cost nothing until they are touched.
-    counts = _empty_matrix(int(tops.max()), len(levels) * steps.shape[1])
+    counts = empty_matrix(int(tops.max()), len(levels) * steps.shape[1])
     _describe_pairs(levels, starts, shapes, tops, steps, n_levels, counts, out)
 
 
-def cooccurrence_matrix(image: Array, shape: Array, steps: Array) -> Array:
-    """Return the symmetric counts of one flat image; index 0 is level 1."""
-    stride = int(image.max()) + 1
-    counts = _empty_matrix(stride - 1, len(image) * len(steps))
-    block = np.empty(_BLOCK + shape[2], np.uint32)
-    spans = _row_spans(image, shape[2])
-    for step in steps:
-        _count_pairs(
-            image, shape, spans, step, stride, 0, block, counts, counts[:0], -1
-        )
-    cells = np.flatnonzero(counts)
-    difference, low = np.divmod(cells, stride)
-    half = np.zeros((stride, stride), np.int64)
-    half[low, low + difference] = counts[cells]
-    return (half + half.T)[1:, 1:]
+def describe_counted(
+    counts: Array, top: int, n_levels: Array | None, out: Array
+) -> None:
+    """Fill (1, 1, features) from the cells of `add_pairs`."""
+    # An image with no steps adds nothing to the counts, which are then drained.
+    levels, no_steps = read_only(np.ones(1, np.uint16)), np.empty((1, 0, 3), np.int64)
+    image = levels, np.arange(2), np.ones((1, 3), np.int64), np.array([top], np.uint16)
+    _describe_pairs(*image, no_steps, n_levels, counts, out)
 
 
-def _empty_matrix(top: int, most_pairs: int) -> Array:
+def add_pairs(volume: Array, step: Array, top: int, counts: Array) -> None:
+    """Count the pairs one step apart into an `empty_matrix`."""
+    image, shape, stride = volume.ravel(), np.array(volume.shape), top + 1
+    block, spans = np.empty(_BLOCK + shape[2], np.uint32), _row_spans(image, shape[2])
+    copy_size = stride**2 if stride**2 <= _MOST_CELLS_COPIED else 0
+    _count_pairs(
+        image, shape, spans, step, stride, copy_size, block, counts, counts[:0], -1
+    )
+
+
+def empty_matrix(top: int, most_pairs: int) -> Array:
+    """Return the cells of a matrix of levels up to `top`, and of its copies."""
     n_cells = (top + 1) ** 2
     room = max(n_cells, _COPIES * min(n_cells, _MOST_CELLS_COPIED))
     return np.zeros(room, np.uint32 if most_pairs < 2**32 else np.uint64)
@@ -80,9 +85,8 @@ def _describe_pairs(
         widest = max(widest, shapes[sample, 2])
         highest = max(highest, tops[sample])
     block = np.empty(_BLOCK + widest, np.uint32)
-    occupied = np.empty(
-        min(len(counts), len(levels) * steps.shape[1]) + 1, counts.dtype
-    )
+    most_pairs = len(levels) * steps.shape[1] or len(counts)
+    occupied = np.empty(min(len(counts), most_pairs) + 1, counts.dtype)
     histograms = np.empty(4 * (highest + 1), np.int64)
 
     for sample in range(len(shapes)):
@@ -92,7 +96,7 @@ def _describe_pairs(
         difference_counts = histograms[stride : 2 * stride]
         sum_counts = histograms[2 * stride : 4 * stride]
         # Occupied cells are listed while counting, unless a search is cheaper.
-        searched = len(image) * steps.shape[1] > stride * stride
+        searched = not 0 < len(image) * steps.shape[1] <= stride * stride
         copied = searched and stride * stride <= _MOST_CELLS_COPIED
         copy_size = stride * stride if copied else 0
         spans = _row_spans(image, shapes[sample, 2])

@@ -15,7 +15,7 @@ from sktexture._core.fitting import fitted
 from sktexture._core.types import Array, Images
 from sktexture.descriptors._directions import directions
 from sktexture.descriptors._glcm import GLCM
-from sktexture.descriptors._glcm_counting import cooccurrence_matrix
+from sktexture.descriptors._glcm_slabs import cooccurrence_matrix
 from sktexture.descriptors._soft_bins import HALF_HEIGHT_SPAN, response_table
 from sktexture.descriptors._soft_histogram import SoftHistogram
 from sktexture.images._collection import Collection
