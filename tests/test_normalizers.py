@@ -14,6 +14,7 @@ from sktexture.preprocessing import (
     MinMaxNormalizer,
     PercentileNormalizer,
     SigmaNormalizer,
+    _equalization,
 )
 from sktexture.preprocessing._dither import dither, grey_steps
 from tests.reference import normalizers as reference
@@ -98,6 +99,15 @@ class TestMinMax(NormalizerChecks):
 class TestEqualizing(NormalizerChecks):
     estimator = EqualizingNormalizer()
     formula = reference.equalize
+
+    @pytest.mark.parametrize("n_jobs", [1, 2])
+    def test_buckets_give_what_one_sort_does(self, step, X, rng, monkeypatch, n_jobs):
+        samples = [X[0], X[1] // 64, ROI(X[2] ** 3.0, blob(rng))]
+        expected = step.set_params(n_jobs=n_jobs).transform(samples)
+        monkeypatch.setattr(_equalization, "_MOST_AT_ONCE", 100)
+        monkeypatch.setattr(_equalization, "_BUCKET_PIXELS", 30)
+        for sample, whole in zip(samples, expected, strict=True):
+            assert_array_equal(*self.values([*step.transform([sample]), whole]))
 
     def test_values_that_differ_in_their_last_bit_keep_their_order(self, step, rng):
         ranks = rng.permutation(400).reshape(1, 20, 20)

@@ -21,6 +21,7 @@ from sktexture.base import UndefinedFeatureWarning
 from sktexture.datasets import load_folder, make_statistical_textures
 from sktexture.descriptors import SoftHistogram, _soft_histogram
 from sktexture.descriptors._soft_bin_learning import BinLearner
+from sktexture.descriptors._soft_bin_pieces import Pieces
 from sktexture.pipeline import ImagePipeline
 from sktexture.preprocessing import SigmaNormalizer
 from tests.reference.soft_histogram import grid_histograms, soft_histogram
@@ -51,6 +52,23 @@ def test_decay_is_the_exponential(dtype):
     assert np.all(np.abs(error) < (4 + exponents) * np.finfo(dtype).eps)
     extremes = np.array([np.nan, np.inf, 1e30, 1000], dtype)
     assert_array_equal(decay_each(extremes), [np.nan, 0, 0, 0])
+
+
+@pytest.mark.parametrize("value_range", ["auto", (1e6 + 0.3, 1e6 + 0.6)])
+@pytest.mark.parametrize("normalize_bins", [False, True])
+def test_the_polynomials_match_the_formula(
+    rng, monkeypatch, value_range, normalize_bins
+):
+    monkeypatch.setattr(Pieces, "pays_from", lambda *_: 1)
+    X = 1e6 + rng.random((8, 30, 30)) ** np.arange(1, 9)[:, None, None]
+    step = SoftHistogram(6, value_range, normalize_bins=normalize_bins)
+    step.fit(X, np.arange(8) % 2)  # so that the bins are uneven
+    # In a flat image, the error of one value is not averaged away.
+    flats = [np.full((30, 30), one) for one in X[0].ravel()]
+    bins, inside = (step.centers_[0], step.widths_[0]), np.ones((30, 30), bool)
+    for image, row in zip([*X, *flats], step.transform([*X, *flats]), strict=True):
+        expected = grid_histograms(image, inside, (1, 1), *bins, normalize_bins)
+        assert_allclose(row, expected, 0, 1e-9)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.float64])

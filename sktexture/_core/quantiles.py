@@ -46,10 +46,7 @@ def _find_quantiles(
         image = values[starts[sample] : starts[sample + 1]]
         n_buckets = min(len(image) // _VALUES_A_BUCKET + 1, _MOST_BUCKETS)
         assign_buckets(image, lows[sample], highs[sample], n_buckets, buckets)
-        for bucket in range(n_buckets + 1):
-            cursors[bucket] = 0
-        for index in range(len(image)):
-            cursors[buckets[index]] += 1
+        count_buckets(buckets[: len(image)], cursors[: n_buckets + 1])
         count = first_ranks[0] = 0
         for bucket in range(n_buckets + 1):
             count = first_ranks[bucket + 1] = count + cursors[bucket]
@@ -112,6 +109,16 @@ def assign_buckets(
         position = position if position > 0.0 else 0.0
         position = position if position < last else last
         buckets[index] = np.int32(last + 1.0 if np.isnan(image[index]) else position)
+
+
+@kernel
+def count_buckets(buckets: Array, counts: Array) -> Array:
+    """Return `counts`, filled with the number of values in each bucket."""
+    for bucket in range(len(counts)):
+        counts[bucket] = 0
+    for index in range(len(buckets)):
+        counts[buckets[index]] += 1
+    return counts
 
 
 @kernel

@@ -10,6 +10,7 @@ from sktexture._core.types import Array
 from sktexture.base import Descriptor
 from sktexture.descriptors._distributions import moments_of
 from sktexture.descriptors._stencils import whole_stencils
+from sktexture.descriptors._strips import make_strips
 from sktexture.images._batch import Batch
 
 _NEIGHBOURS = {
@@ -134,7 +135,7 @@ def _sum_products(
     The parts take an image's blocks in turn.
     """
     products = np.zeros((len(shapes), 4, 5))
-    block = np.empty((5, _BLOCK))
+    block = make_strips(5, _BLOCK)
     for sample in range(len(shapes)):
         width, stop, sums = shapes[sample, 2], starts[sample + 1], products[sample]
         begin = starts[sample] + width + 1 + part * _BLOCK
@@ -169,7 +170,7 @@ def _sum_residuals(
     They are measured themselves, as the products would lose a close fit to rounding.
     """
     result = np.empty((2, len(shapes)))
-    block = np.empty((5, _BLOCK))
+    block = make_strips(5, _BLOCK)
     for sample in range(len(shapes)):
         width, stop = shapes[sample, 2], starts[sample + 1]
         left, upper_left, upper, upper_right = weights[sample]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial, reduce
 from numbers import Integral
 from typing import Self
 
@@ -10,10 +11,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar, column_or_1d
 
 from sktexture._core.params import check_option, check_per_axis, check_positive
-from sktexture._core.threads import map_threads, split_evenly
+from sktexture._core.threads import map_spans
 from sktexture._core.types import Array, Images
 from sktexture.descriptors._levels import BYTES, FRACTIONS, MOST_LEVELS, LevelDescriptor
 from sktexture.descriptors._soft_bin_learning import BinLearner
+from sktexture.descriptors._soft_bin_pieces import cut_pieces, sum_polynomials
 from sktexture.descriptors._soft_bins import even_bins, response_table
 from sktexture.descriptors._soft_histogram_kernels import (
     fine_histograms,
@@ -199,33 +201,41 @@ class SoftHistogram(LevelDescriptor):
 
     def _describe_batch(self, batch: Batch) -> Array:
         values, starts = group_by_cell(batch, self._grid)
-
-        def sum_part(part: slice) -> Array:
-            return self._sum(values, starts.clip(part.start, part.stop), batch.band)
-
-        parts = split_evenly(max(1, len(values)), batch.n_threads)
-        sums = np.sum(list(map_threads(sum_part, parts, batch.n_threads)), axis=0)
-        counts = np.diff(starts)
+        counts = starts[1:] - starts[:-1]
+        add = partial(self._sum, values, counts, batch.band)
+        sums = reduce(np.add, map_spans(add, starts, batch.n_threads))
         divisors = np.where(counts > 0, counts if self.normalize_count else 1, np.nan)
         return np.reshape(sums / divisors[:, None], (batch.n_samples, -1))
 
-    def _sum(self, values: Array, starts: Array, band: int) -> Array:
-        """Return each bin's responses, summed from each start to the next."""
+    def _sum(self, values: Array, counts: Array, band: int, starts: Array) -> Array:
+        """Return each bin's responses, summed from each start to the next.
+
+        The way depends on a cell's full size in `counts`, and so not on its batch.
+        """
         centers, widths = self.centers_[band], self.widths_[band]
         sum_to_one = bool(self.normalize_bins)
         low, high = self.value_range_[band].tolist()
         # Values that training never saw would otherwise fall into no bin at all.
         limits = (low, high) if self._learns_range() else (-np.inf, np.inf)
+        sums = np.zeros((len(counts), len(centers)))
         if values.dtype == np.uint8:
             each_byte = np.arange(256.0).clip(*limits)
             table = response_table(each_byte, centers, widths, sum_to_one)
-            return sum_table(values, starts, table[:-1])
-        real = exact_float(values.dtype)
-        centers = ((centers - low) / (high - low)).astype(real)
-        widths = (widths * (high - low)).astype(real)
-        return sum_responses(
-            values, starts, limits, low, high - low, centers, widths, sum_to_one
-        )
+            sum_table(values, starts, table[:-1], sums)
+            return sums
+
+        pieces = cut_pieces(centers, widths, limits)
+        is_large = counts >= pieces.pays_from(len(centers))
+        (large,), (small,) = is_large.nonzero(), (~is_large).nonzero()
+        if len(large):
+            table = pieces.coefficients(centers, widths, sum_to_one)
+            sum_polynomials(values, starts, large, pieces.low, pieces.high, table, sums)
+        if len(small):
+            real, unit = exact_float(values.dtype), high - low
+            bins = ((centers - low) / unit).astype(real), (widths * unit).astype(real)
+            cells = values, starts, small
+            sum_responses(*cells, limits, low, unit, *bins, sum_to_one, sums)
+        return sums
 
 
 def _number_classes(y: ArrayLike, n_samples: int) -> Array | None:

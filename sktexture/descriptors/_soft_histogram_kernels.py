@@ -67,23 +67,24 @@ def _cut(box: Array, grid: Array, axis: int, part: int) -> tuple[int, int]:
 def sum_responses(
     values: Array,
     starts: Array,
+    cells: Array,
     limits: tuple[float, float],
     origin: float,
     unit: float,
     centers: Array,
     widths: Array,
     sum_to_one: bool,
-) -> Array:
-    """Return each cell's summed responses to bins on the scale (x - origin) / unit.
+    sums: Array,
+) -> None:
+    """Add up some cells' responses to bins on the scale (x - origin) / unit.
 
     That scale lets float32 bins serve values that are far from 0. A value beyond the
     `limits` counts as the nearer of them.
     """
-    sums = np.zeros((len(starts) - 1, len(centers)))
     scaled = np.empty(SPAN, centers.dtype)
     responses = np.empty((len(centers) + 1, SPAN), centers.dtype)
     scale, (least, most) = 1 / unit, limits
-    for cell in range(len(sums)):
+    for cell in cells:
         for first in range(starts[cell], starts[cell + 1], SPAN):
             span = values[first : min(first + SPAN, starts[cell + 1])]
             for index in range(len(span)):
@@ -97,24 +98,27 @@ def sum_responses(
                 for index in range(len(span)):
                     total += responses[bin_, index]
                 sums[cell, bin_] += total
-    return sums
 
 
 @summing_kernel
-def sum_table(values: Array, starts: Array, table: Array) -> Array:
-    """Return each cell's summed responses, given those of the 256 byte values."""
-    sums = np.empty((len(starts) - 1, len(table)))
+def sum_table(values: Array, starts: Array, table: Array, sums: Array) -> None:
+    """Write each cell's summed responses, given those of the 256 byte values."""
     counts = np.empty(256, np.int64)
     for cell in range(len(sums)):
         counts[:] = 0
         for index in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
             counts[values[index]] += 1
-        for bin_ in range(len(table)):
-            total = 0.0
-            for value in range(256):
-                total += counts[value] * table[bin_, value]
-            sums[cell, bin_] = total
-    return sums
+        weigh(counts, table, sums[cell])
+
+
+@summing_kernel
+def weigh(weights: Array, table: Array, out: Array) -> None:
+    """Write `table @ weights`; BLAS would round a cell by what else is in its batch."""
+    for row in range(len(table)):
+        total = 0.0
+        for column in range(len(weights)):
+            total += weights[column] * table[row, column]
+        out[row] = total
 
 
 @kernel

@@ -1,5 +1,7 @@
 """Grey-level size zone and distance zone features."""
 
+import numpy as np
+
 from sktexture._core.types import Array
 from sktexture.descriptors._matrices import MatrixDescriptor
 from sktexture.descriptors._padding import paddable
@@ -129,5 +131,6 @@ class DistanceZone(MatrixDescriptor):
     def _describe_batch(self, batch: Batch) -> Array:
         table = empty_table(batch, int(batch.shapes.max()))
         images = paddable(batch, self.ndim_)
-        scratch = images.scratch(), images.scratch()
+        # No image that `empty_table` takes is deep enough to need more than 16 bits.
+        scratch = images.scratch(), np.empty_like(images.room)
         return self._run_kernel(describe_distances, images, table, *scratch)

@@ -15,8 +15,8 @@ from sktexture.base import ImageTransformer
 from sktexture.images._batch import Batch
 from sktexture.images._packing import BATCH_VALUES
 from sktexture.preprocessing._dither import dither, grey_steps
-from sktexture.preprocessing._normalizer_kernels import (
-    equalize,
+from sktexture.preprocessing._equalization import equalize
+from sktexture.preprocessing._windows import (
     rescale,
     sigma_windows,
     sum_heights,
@@ -235,7 +235,7 @@ class EqualizingNormalizer(Normalizer):
     """
 
     def _normalize(self, band: _Band) -> Array:
-        keys = np.empty(np.diff(band.batch.starts).max(), np.int64)
-        for start, stop in pairwise(band.batch.starts.tolist()):
-            equalize(band.values[start:stop], keys)
+        spans = pairwise(band.batch.starts.tolist())
+        for (start, stop), low, high in zip(spans, band.lows, band.highs, strict=True):
+            equalize(band.values[start:stop], low, high, band.batch.n_threads)
         return band.values

@@ -1,4 +1,4 @@
-"""Kernels of the normalizers. NaN marks the pixels outside the ROI."""
+"""Find each image's window, and map it onto [0, 1]. NaN marks the outside."""
 
 import numpy as np
 
@@ -59,56 +59,3 @@ def rescale(
             value = out[index] if values is None else values[index]
             share = (value - low) * scale + base
             out[index] = below if value < low else above if value > high else share
-
-
-def equalize(image: Array, keys: Array) -> None:
-    """Replace each value of a flat image by its mid-rank share; `keys` is scratch.
-
-    numpy sorts integers three times as fast as it finds an order. So a pixel's key is
-    the leading bits of its value followed by its index, and the keys are sorted.
-    """
-    index_mask = (1 << len(image).bit_length()) - 1
-    keys = keys[: _write_keys(image, index_mask, keys)]
-    keys.sort()
-    if not _strip_to_indices(keys, index_mask, image):
-        keys = keys[image[keys].argsort()]  # the bits left out made a difference
-    _replace_by_rank(image, keys)
-
-
-@kernel
-def _write_keys(image: Array, index_mask: int, keys: Array) -> int:
-    count = 0
-    for index in range(len(image)):
-        bits = np.float64(image[index]).view(np.int64)
-        # Negative floats fall as their bits rise, so theirs are inverted.
-        bits ^= (bits >> 63) & 0x7FFFFFFFFFFFFFFF
-        keys[np.uint64(count)] = (bits & ~index_mask) | index
-        count += not np.isnan(image[index])
-    return count
-
-
-@kernel
-def _strip_to_indices(keys: Array, index_mask: int, image: Array) -> bool:
-    """Leave only the indices in the keys, and say if they do sort the image."""
-    previous, rising = -np.inf, True
-    for rank in range(len(keys)):
-        keys[rank] &= index_mask
-        value = image[np.uint64(keys[rank])]
-        rising &= value >= previous
-        previous = value
-    return rising
-
-
-@kernel
-def _replace_by_rank(image: Array, order: Array) -> None:
-    count = len(order)
-    scale = 0.5 / count
-    first = 0
-    while first < count:
-        value = image[np.uint64(order[first])]
-        stop = first + 1
-        while stop < count and image[np.uint64(order[stop])] == value:
-            stop += 1
-        for rank in range(first, stop):
-            image[np.uint64(order[rank])] = (first + stop) * scale
-        first = stop
