@@ -96,8 +96,9 @@ def test_names_of_the_feature_sets():
 
 @pytest.mark.parametrize("scale", [np.uint16(3), 1 / 64], ids=["brighter", "darker"])
 def test_the_range_is_learned_from_all_blocks(
-    rng, folder, output, extract, scale, capsys
+    rng, folder, output, extract, scale, capsys, monkeypatch
 ):
+    monkeypatch.setattr("sktexture.cli._extract._LARGEST_BLOCK", 8)
     images = [texture(rng) * scale for _ in range(16)]
     save_pngs([one.astype(np.uint16) for one in images], folder / "zinc é")
     assert extract(folder, "-q") == 0

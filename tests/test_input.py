@@ -53,6 +53,14 @@ def test_one_image_in_place_of_a_collection(lone):
         GLCM().fit(lone)
 
 
+@pytest.mark.parametrize("store", [np.ndarray.tolist, lambda rgb: rgb.astype(object)])
+def test_one_colour_image_is_recognized_however_it_is_stored(store):
+    rgb = np.zeros((12, 20, 3))
+    with pytest.raises(ValueError, match=r"one colour image: pass \[image\]"):
+        Brightness().fit(store(rgb))
+    assert Brightness().fit_transform(store(rgb[None])).tolist() == [[0, 240]]
+
+
 @pytest.mark.parametrize("side", [1, 3, 4])
 def test_stacks_of_tiny_images_work(side):
     assert Brightness().fit_transform(np.ones((50, side, side)))[0, 1] == side**2

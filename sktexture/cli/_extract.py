@@ -117,7 +117,8 @@ class _Extraction:
             options.features, options.normalize, options.set, options.jobs
         )
         self.everything = range(len(listing.names))
-        size = min(_LARGEST_BLOCK, len(self.everything) // _PROGRESS_STEPS)
+        n_steps = 1 if options.quiet else _PROGRESS_STEPS
+        size = min(_LARGEST_BLOCK, len(self.everything) // n_steps)
         size = max(size, 8 * count_threads(options.jobs))
         parts = split_evenly(len(self.everything), len(self.everything) // size or 1)
         self.blocks = [self.everything[part] for part in parts]

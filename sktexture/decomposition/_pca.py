@@ -74,8 +74,8 @@ class StandardizedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def transform(self, X: Any) -> Array:
         """Return the coordinates of each row on the principal axes."""
         check_is_fitted(self)
-        scores = (check_table(self, X, reset=False) - self.mean_) / self.scale_
-        projected: Array = scores @ self.components_.T
+        centred = check_table(self, X, reset=False) - self.mean_
+        projected: Array = centred @ (self.components_ / self.scale_).T
         return projected
 
     def inverse_transform(self, X: Any) -> Array:

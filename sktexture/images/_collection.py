@@ -196,10 +196,26 @@ def looks_like_colour(shape: tuple[int, ...]) -> bool:
     return len(shape) == 3 and shape[2] in (1, 3, 4) and shape[1] > 6 and shape[0] > 1
 
 
+def _refuse_one_colour_image(shape: tuple[int, ...]) -> None:
+    if looks_like_colour(shape):
+        raise ValueError(
+            f"X has shape {shape}, which looks like one colour image: pass [image]. "
+            f"If it is a stack of images {shape[2]} pixels wide, pass a list of "
+            "numeric arrays, such as list(X)."
+        )
+
+
+def _nested_shape(X: Any) -> tuple[int, ...]:
+    """Return the lengths of nested lists, each judged by its first item."""
+    is_level = isinstance(X, list | tuple) and len(X) > 0
+    return (len(X), *_nested_shape(X[0])) if is_level else ()
+
+
 def _list_samples(X: Images) -> Array | list[Any]:
     """Return a numeric stack as it is, and anything else as a list."""
-    if isinstance(X, list):
-        return X
+    if isinstance(X, list | tuple):
+        _refuse_one_colour_image(_nested_shape(X))
+        return X if isinstance(X, list) else list(X)
     if not isinstance(X, np.ndarray):
         if isinstance(X, (*PATH_TYPES, ROI, PIL.Image.Image)):
             raise ValueError(
@@ -225,6 +241,7 @@ def _list_samples(X: Images) -> Array | list[Any]:
                 "masks inside it as ROI(image, mask)."
             )
         return list(X.ravel().tolist())
+    _refuse_one_colour_image(X.shape)
     if X.dtype.kind == "O" and X.ndim > 2:
         # What np.array(images, dtype=object) gives when the sizes happen to agree.
         return [np.array(sample.tolist()) for sample in X]
@@ -233,11 +250,6 @@ def _list_samples(X: Images) -> Array | list[Any]:
             f"X must be a collection of images, but its shape is {X.shape}. For one "
             "image, pass [image]; for flattened images, reshape X to "
             "(n_samples, height, width)."
-        )
-    if looks_like_colour(X.shape):
-        raise ValueError(
-            f"X has shape {X.shape}, which looks like one colour image: pass [image]. "
-            f"If it is a stack of images {X.shape[2]} pixels wide, pass list(X)."
         )
     stack: Array = X
     return stack

@@ -9,6 +9,7 @@ from functools import cache, partial
 from importlib.metadata import version
 from inspect import iscode, isfunction, ismodule
 from io import FileIO
+from itertools import chain
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -26,6 +27,8 @@ from sktexture.images._sample import PATH_TYPES
 KEY = np.dtype("S16")
 
 _SCALARS = (str, bytes, int, float, complex, slice, np.generic, type(None))
+# These stand for themselves within a larger value, which spares a digest of each.
+_LITERALS = frozenset([str, int, float, bool, type(None)])
 # What can change a result, beside sktexture itself.
 _LIBRARIES = ("numpy", "scipy", "scikit-image", "mahotas", "pillow", "tifffile")
 _BOOKKEEPING = ("__", "_abc_", "_sklearn", "_skl_")
@@ -98,7 +101,11 @@ def digest(value: Any, above: tuple[int, ...] = ()) -> bytes:
     if id(value) in above:
         return digest(above.index(id(value)))
     above += (id(value),)
-    return xxh3_128_digest(b"".join(digest(part, above) for part in _parts(value)))
+    parts = [
+        part if type(part) in _LITERALS else digest(part, above)
+        for part in _parts(value)
+    ]
+    return xxh3_128_digest(ascii(parts).encode())
 
 
 def _parts(value: Any) -> Iterable[Any]:
@@ -110,7 +117,8 @@ def _parts(value: Any) -> Iterable[Any]:
     if isinstance(value, np.ma.MaskedArray):
         return "masked", np.asarray(value), np.ma.getmaskarray(value)
     if isinstance(value, BaseEstimator):
-        return type(value), sorted(filter(_matters, vars(value).items()))
+        state = sorted(filter(_matters, vars(value).items()))
+        return type(value), *chain.from_iterable(state)
     if ismodule(value):
         return value.__name__, _version_of(value.__name__)
     if isinstance(value, type) or isfunction(value):
