@@ -58,11 +58,9 @@ class Batch(NamedTuple):
 
     def with_finite(self) -> Self:
         """Put the pixels that are NaN or infinite in any band outside the ROI."""
-        if self.values.dtype.kind != "f":
+        if self.values.dtype.kind != "f" or _all_finite(self.pixels()):
             return self
         finite = np.isfinite(self.values)
-        if np.count_nonzero(finite) == finite.size:  # quicker than all() on a tile
-            return self
         inside = finite[:, 0] if self.form.n_bands == 1 else finite.all(axis=1)
         if self.inside is not None:
             inside &= self.inside
@@ -199,6 +197,14 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.setflags(write=False)
     return view
+
+
+@kernel
+def _all_finite(values: Array) -> bool:
+    finite = True
+    for index in range(len(values)):
+        finite &= abs(values[index]) < np.inf
+    return finite
 
 
 @kernel
