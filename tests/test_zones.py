@@ -164,6 +164,20 @@ def test_a_bad_parameter_is_named(step, name):
         clone(step).fit([H])
 
 
+@pytest.mark.parametrize("family", [SizeZone, DistanceZone])
+@pytest.mark.parametrize(("ndim", "slices"), [(2, None), (3, None), (3, "merge")])
+def test_zones_that_threads_cut_apart_are_joined(rng, family, ndim, slices):
+    for _ in range(40):
+        shape = rng.integers(1, 25 if ndim == 2 else 9, ndim)
+        mask = rng.random(shape) < rng.choice([0.6, 1])
+        mask.flat[0] = True
+        X = [ROI(rng.integers(0, 3, shape), mask, spacing=[1] * ndim)]
+        step = on_levels(family, 3, slices=slices)
+        whole = step.fit_transform(X)
+        step.set_params(n_jobs=int(rng.integers(2, 5)))
+        assert_allclose(step.transform(X), whole, 1e-12, 1e-12)
+
+
 @pytest.mark.parametrize("family", [GreyToneDifference, Dependence])
 @pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize("shape", [(5, 90_000), (4, 5, 23_000)])

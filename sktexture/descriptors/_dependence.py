@@ -1,6 +1,7 @@
 """Neighbouring grey-level dependence features."""
 
 from collections.abc import Sequence
+from functools import reduce
 from numbers import Integral
 
 import numpy as np
@@ -143,9 +144,7 @@ class Dependence(MatrixDescriptor):
         if batch.n_samples == 1 and n_parts > 1:
             parts = map_threads(tally_part, range(n_parts), n_parts)
             tables, n_pixels = zip(*parts, strict=True)
-            for other in tables[1:]:
-                absorb(tables[0], other)
-            drain_features(tables[0], sum(n_pixels), wanted, out[0])
+            drain_features(reduce(absorb, tables), sum(n_pixels), wanted, out[0])
         else:
             _describe_dependence(*room(), tolerance, wanted, out)
         return out.take(self._columns, axis=1)

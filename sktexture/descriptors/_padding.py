@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sktexture._core.jit import kernel
+from sktexture._core.threads import split_evenly
 from sktexture._core.types import Array
 from sktexture.images._batch import Batch
 
@@ -129,6 +130,18 @@ def pad(images: Paddable, sample: int, slab: int, n_slabs: int) -> Padded:
     return Padded(
         levels, span[0], span[1], slice_jump, row_jump, reach[0] > 0, n_inside
     )
+
+
+def cut_rows(padded: Padded, n_parts: int) -> list[Padded]:
+    """Cut a padded image into parts of whole rows, which share its `levels`."""
+    first, stop, row = int(padded.first), int(padded.stop), padded.row_jump
+    return [
+        padded._replace(
+            first=np.uint64(first + rows.start * row),
+            stop=np.uint64(min(first + rows.stop * row, stop)),
+        )
+        for rows in split_evenly((stop - first) // row + 1, n_parts)
+    ]
 
 
 @kernel

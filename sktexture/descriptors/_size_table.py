@@ -107,12 +107,13 @@ def _open_row(row_of_size: Array, size_of_row: Array, n_rows: Array, size: Any) 
     row_of_size[size] = n_rows[0]
 
 
-def absorb(table: SizeTable, other: SizeTable) -> None:
+def absorb(table: SizeTable, other: SizeTable) -> SizeTable:
     """Add to a table the counts of another, from a further part of the same image."""
     for row, size in enumerate(other.size_of_row[: other.n_rows[0]].astype(np.uint32)):
         if table.row_of_size[size] == 0:
             _open_row(table.row_of_size, table.size_of_row, table.n_rows, size)
         table.counts[table.row_of_size[size] - 1] += other.counts[row]
+    return table
 
 
 @summing_kernel

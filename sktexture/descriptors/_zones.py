@@ -1,12 +1,38 @@
 """Grey-level size zone and distance zone features."""
 
+import operator
+from functools import partial, reduce
+from typing import ClassVar
+
 import numpy as np
 
+from sktexture._core.threads import map_threads
 from sktexture._core.types import Array
 from sktexture.descriptors._matrices import MatrixDescriptor
-from sktexture.descriptors._padding import paddable
-from sktexture.descriptors._size_table import area_free, empty_table, name_features
-from sktexture.descriptors._zone_kernels import describe_distances, describe_sizes
+from sktexture.descriptors._padding import (
+    WHOLE,
+    Paddable,
+    Padded,
+    cut_rows,
+    pad,
+    paddable,
+)
+from sktexture.descriptors._size_table import (
+    SizeTable,
+    absorb,
+    area_free,
+    drain_features,
+    empty_table,
+    name_features,
+    tally,
+)
+from sktexture.descriptors._zone_kernels import (
+    describe_zones,
+    gather_zones,
+    join_zones,
+    link_zones,
+    measure_pixels,
+)
 from sktexture.images._batch import Batch
 
 _BY_SIZE = name_features("small_zone", "large_zone", "zone_size")
@@ -15,7 +41,53 @@ _SIZE_SETS = {"default": area_free(_BY_SIZE[:16]), "ibsi": _BY_SIZE[:16]}
 _DISTANCE_SETS = {"default": area_free(_BY_DISTANCE[:16]), "ibsi": _BY_DISTANCE[:16]}
 
 
-class SizeZone(MatrixDescriptor):
+class _ZoneDescriptor(MatrixDescriptor):
+    """Counts the zones by level, and by size or distance."""
+
+    _by_distance: ClassVar[bool]
+
+    def _describe_batch(self, batch: Batch) -> Array:
+        table, images = self._empty_table(batch), paddable(batch, self.ndim_)
+        # No image that the table takes is so deep that a distance needs over 16 bits.
+        measures = np.empty_like(images.room) if self._by_distance else images.scratch()
+        forest = images.scratch(), measures, self._by_distance
+        if batch.n_samples == 1 and batch.n_threads > 1:
+            return self._run_kernel(self._share, images, batch, forest)
+        return self._run_kernel(describe_zones, images, table, *forest)
+
+    def _empty_table(self, batch: Batch) -> SizeTable:
+        extents = batch.shapes if self._by_distance else batch.sizes
+        return empty_table(batch, int(extents.max()))
+
+    def _share(
+        self,
+        images: Paddable,
+        batch: Batch,
+        forest: tuple[Array, Array, bool],
+        wanted: Array,
+        out: Array,
+    ) -> None:
+        """Do as `describe_zones` on one image, with some of its rows in each thread."""
+        whole, n_threads = pad(images, 0, *WHOLE), batch.n_threads
+        parts = cut_rows(whole, 4 * n_threads)
+        parents, measures, by_distance = forest
+
+        def tally_part(part: Padded) -> SizeTable:
+            table, own = self._empty_table(batch), slice(part.first, part.stop)
+            tally(table, part.levels[own], measures[own])
+            return table
+
+        tasks = [partial(measure_pixels, cut_rows(whole, 1)[0], measures, by_distance)]
+        tasks += [partial(link_zones, part, parents) for part in parts]
+        list(map_threads(operator.call, tasks, n_threads))
+        list(map_threads(lambda part: gather_zones(part, *forest), parts, n_threads))
+        for part in parts[1:]:
+            join_zones(part, *forest)
+        table = reduce(absorb, map_threads(tally_part, parts, n_threads))
+        drain_features(table, whole.n_inside, wanted, out[0])
+
+
+class SizeZone(_ZoneDescriptor):
     """Features of the grey-level size zone matrix.
 
     A zone is a connected patch of one level inside the ROI, and its size is its number
@@ -54,7 +126,11 @@ class SizeZone(MatrixDescriptor):
 
     Examples
     --------
-    >>> import numpy as np
+    >>> import operator
+    from functools import partial, reduce
+    from typing import ClassVar
+
+    import numpy as np
     >>> from sktexture.descriptors import SizeZone
     >>> cup = np.array([[0, 255, 0], [0, 255, 0], [0, 0, 0]])  # zones of 7 and 2
     >>> zones = SizeZone(features=["large_zone_emphasis"])
@@ -67,15 +143,10 @@ class SizeZone(MatrixDescriptor):
     _prefix = "glszm"
     _computed = _BY_SIZE
     _sets = _SIZE_SETS
-
-    def _describe_batch(self, batch: Batch) -> Array:
-        table = empty_table(batch, int(batch.sizes.max()))
-        images = paddable(batch, self.ndim_)
-        scratch = images.scratch(), images.scratch()
-        return self._run_kernel(describe_sizes, images, table, *scratch)
+    _by_distance = False
 
 
-class DistanceZone(MatrixDescriptor):
+class DistanceZone(_ZoneDescriptor):
     """Features of the grey-level distance zone matrix.
 
     The zones are those of `SizeZone`. A zone's distance is the fewest steps along the
@@ -114,7 +185,11 @@ class DistanceZone(MatrixDescriptor):
 
     Examples
     --------
-    >>> import numpy as np
+    >>> import operator
+    from functools import partial, reduce
+    from typing import ClassVar
+
+    import numpy as np
     >>> from sktexture.descriptors import DistanceZone
     >>> spot = np.pad([[255]], 2)  # zones at distances 1 and 3
     >>> zones = DistanceZone(features=["large_distance_emphasis"])
@@ -127,10 +202,4 @@ class DistanceZone(MatrixDescriptor):
     _prefix = "gldzm"
     _computed = _BY_DISTANCE
     _sets = _DISTANCE_SETS
-
-    def _describe_batch(self, batch: Batch) -> Array:
-        table = empty_table(batch, int(batch.shapes.max()))
-        images = paddable(batch, self.ndim_)
-        # No image that `empty_table` takes is deep enough to need more than 16 bits.
-        scratch = images.scratch(), np.empty_like(images.room)
-        return self._run_kernel(describe_distances, images, table, *scratch)
+    _by_distance = True
