@@ -58,7 +58,8 @@ def run(part):
         return as_lines(table)
     if part == "costs":
         peer = {"cp-measure's GLCM": {"first call, s": limits.peer_compile_time()}}
-        return as_lines(wide.measure(costs) | peer)
+        floor = {"A step that only converts to float32": wide.floor_costs()}
+        return as_lines(wide.measure(costs) | floor | peer)
     if part == "limits":
         return as_lines(limits.pixel_costs())
     results = importlib.import_module(f"benchmarks.{part}").run()

@@ -12,10 +12,11 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from benchmarks.common import best_time
-from benchmarks.contenders import contenders
+from benchmarks.contenders import Contender, contenders
 from benchmarks.workloads import Workload, textures, workloads
 from sktexture import ImagePipeline, TextureMap
-from sktexture.base import Descriptor
+from sktexture._core.threads import run_in_parts
+from sktexture.base import Descriptor, ImageTransformer
 from sktexture.cli import main
 from sktexture.preprocessing import SigmaNormalizer
 from tests.reference.normalizers import sigma
@@ -116,6 +117,7 @@ def costs(contender):
     small = make(1000, 1)
     return {
         "ns a pixel": 1e9 * base / usual.size,
+        "one tile, µs": 1e6 * own_time(clone(step), given["one 64² tile"].X),
         "fit's share": quick(lambda: clone(step).fit(usual)) / base,
         "float64": cost(given["float64"].X) / base,
         "masked": cost(given["masked"].X) / base,
@@ -124,6 +126,26 @@ def costs(contender):
         "2 threads, many": speed_up(many),
         "2 threads, one": speed_up(given["one 4096²"].X),
     }
+
+
+class ToFloats(ImageTransformer):
+    """The least that a step can do: what is left is the input path and memory."""
+
+    def __init__(self, n_jobs=None):
+        self.n_jobs = n_jobs
+
+    def _transform_batch(self, batch):
+        values, floats = batch.values, np.empty(batch.values.shape, np.float32)
+        run_in_parts(
+            lambda part: np.copyto(floats[part], values[part]),
+            len(values),
+            batch.n_threads,
+        )
+        return batch.with_values(floats)
+
+
+def floor_costs():
+    return costs(Contender(ToFloats(), {}))
 
 
 def measure(measurement, names=()):

@@ -126,11 +126,7 @@ class SizeZone(_ZoneDescriptor):
 
     Examples
     --------
-    >>> import operator
-    from functools import partial, reduce
-    from typing import ClassVar
-
-    import numpy as np
+    >>> import numpy as np
     >>> from sktexture.descriptors import SizeZone
     >>> cup = np.array([[0, 255, 0], [0, 255, 0], [0, 0, 0]])  # zones of 7 and 2
     >>> zones = SizeZone(features=["large_zone_emphasis"])
@@ -185,11 +181,7 @@ class DistanceZone(_ZoneDescriptor):
 
     Examples
     --------
-    >>> import operator
-    from functools import partial, reduce
-    from typing import ClassVar
-
-    import numpy as np
+    >>> import numpy as np
     >>> from sktexture.descriptors import DistanceZone
     >>> spot = np.pad([[255]], 2)  # zones at distances 1 and 3
     >>> zones = DistanceZone(features=["large_distance_emphasis"])

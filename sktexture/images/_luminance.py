@@ -1,9 +1,12 @@
 """The luminance of RGB images."""
 
+from functools import partial
+
 import numpy as np
 
 from sktexture._core.jit import kernel
 from sktexture._core.statistics import all_whole
+from sktexture._core.threads import map_spans
 from sktexture._core.types import Array
 from sktexture.images._batch import Batch
 from sktexture.images._sample import Form
@@ -22,7 +25,8 @@ def luminance(batch: Batch) -> Batch:
     """
     rgb, dtype = batch.pixels(), batch.values.dtype
     grey = np.empty(len(batch.values), rgb.dtype)
-    _weigh_channels(rgb, batch.starts, _steps_per_unit(batch), grey)
+    weigh = partial(_weigh_channels, rgb, _steps_per_unit(batch), grey)
+    map_spans(weigh, batch.starts, batch.n_threads)
     return batch.with_values(grey.astype(dtype, copy=False), Form(ndim=batch.form.ndim))
 
 
@@ -42,7 +46,7 @@ def _steps_per_unit(batch: Batch) -> Array:
 
 
 @kernel
-def _weigh_channels(rgb: Array, starts: Array, steps: Array, out: Array) -> None:
+def _weigh_channels(rgb: Array, steps: Array, out: Array, starts: Array) -> None:
     for sample in range(len(steps)):
         image = rgb[3 * starts[sample] : 3 * starts[sample + 1]]
         grey = out[starts[sample] : starts[sample + 1]]

@@ -23,7 +23,8 @@ _GOLDEN = np.uint32(0x9E3779B1)
 
 def grey_steps(batch: Batch, ranges: Array) -> Array:
     """Return the step to dither each image by, or 0, given the range of its values."""
-    least_possible = 0.0 if batch.values.dtype.kind == "f" else 1.0
+    dtype = batch.values.dtype
+    least_possible = exact_float(dtype)(dtype.kind != "f")
     images = batch.pixels(), batch.inside, batch.starts, batch.shapes
     find = partial(_find_steps, *images, ranges, least_possible)
     steps = reduce(np.minimum, map_spans(find, batch.starts, batch.n_threads))
@@ -47,13 +48,13 @@ def _find_steps(
     starts: Array,
     shapes: Array,
     ranges: Array,
-    least_possible: float,
+    least_possible: Any,
     spans: Array,
 ) -> Array:
     """Return the least non-zero difference of neighbours, or infinity if too large."""
-    steps = np.empty(len(shapes))
+    steps, real = np.empty(len(shapes)), type(least_possible)
     for sample in range(len(shapes)):
-        start, step, stride = starts[sample], np.inf, 1
+        start, step, stride = starts[sample], real(np.inf), 1
         for axis in range(2, -1 if ranges[sample] > 0 else 2, -1):
             length = shapes[sample, axis]
             end = min(spans[sample + 1], starts[sample + 1] - stride)
@@ -64,9 +65,9 @@ def _find_steps(
                 # Few blocks hold a smaller gap, so first ask in a loop that vectorizes.
                 any_smaller = False
                 for index in block:
-                    any_smaller |= _gap(values, inside, index, stride) < step
+                    any_smaller |= _gap(values, inside, index, stride, step) < step
                 for index in block if any_smaller else range(0):
-                    gap = _gap(values, inside, index, stride)
+                    gap = _gap(values, inside, index, stride, step)
                     # The last along the axis is no neighbour of the next one stored.
                     if gap < step and (index - start) // stride % length < length - 1:
                         step = gap
@@ -76,12 +77,14 @@ def _find_steps(
 
 
 @kernel
-def _gap(values: Array, inside: Array | None, index: int, stride: int) -> float:
-    """Return how much two pixels differ; infinity if not at all, or one is outside."""
-    here, there = np.uint64(index), np.uint64(index + stride)
-    gap = abs(np.float64(values[here]) - np.float64(values[there]))
+def _gap(
+    values: Array, inside: Array | None, index: int, stride: int, step: Any
+) -> Any:
+    """Return how much two pixels differ; `step` if not at all, or if one is outside."""
+    here, there, real = np.uint64(index), np.uint64(index + stride), type(step)
+    gap = abs(real(values[here]) - real(values[there]))
     counts = gap > 0 if inside is None else (gap > 0) & inside[here] & inside[there]
-    return gap if counts else np.inf
+    return gap if counts else step
 
 
 @kernel

@@ -1,6 +1,7 @@
 """From a picture of an object to its mask."""
 
 import math
+from functools import partial
 from numbers import Integral, Real
 
 import numpy as np
@@ -9,6 +10,7 @@ from skimage import filters
 
 from sktexture._core.params import check_option
 from sktexture._core.tallies import count_values
+from sktexture._core.threads import map_spans
 from sktexture._core.types import Array
 from sktexture.base import ImageTransformer
 from sktexture.images._batch import Batch, read_only
@@ -145,7 +147,8 @@ class Threshold(ImageTransformer):
         top = 255 if self.method == "otsu" and values.dtype == np.uint8 else STEPS
         if top == STEPS:
             steps = np.empty(len(values), np.uint16)
-            to_steps(values, starts, *grey.extremes(), steps)
+            convert = partial(to_steps, values, *grey.extremes(), steps)
+            map_spans(convert, starts, grey.n_threads)
             values = read_only(steps)
         tallies = count_values(values, inside, starts, top, grey.n_threads)
         constant = tallies.starts[1:] - tallies.starts[:-1] < 2
@@ -159,7 +162,8 @@ class Threshold(ImageTransformer):
                 steps = values[span] if inside is None else values[span][inside[span]]
                 thresholds[sample] = find(steps)
         bright = np.empty(len(values), bool)
-        mark_above(values, inside, starts, thresholds, bright)
+        mark = partial(mark_above, values, inside, thresholds, bright)
+        map_spans(mark, starts, grey.n_threads)
         return bright, constant
 
     def _clean_up(self, found: Array, inside: Array | None) -> None:

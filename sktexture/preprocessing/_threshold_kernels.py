@@ -13,7 +13,7 @@ _ROUNDING = 1e-12
 
 @kernel
 def to_steps(
-    values: Array, starts: Array, lows: Array, highs: Array, steps: Array
+    values: Array, lows: Array, highs: Array, steps: Array, starts: Array
 ) -> None:
     """Write each value's step within the range of its ROI."""
     for sample in range(len(lows)):
@@ -58,7 +58,7 @@ def otsu(values: Array, counts: Array, starts: Array) -> Array:
 
 @kernel
 def mark_above(
-    values: Array, inside: Array | None, starts: Array, thresholds: Array, marks: Array
+    values: Array, inside: Array | None, thresholds: Array, marks: Array, starts: Array
 ) -> None:
     """Mark the whole numbers of each ROI that lie above its threshold."""
     for sample in range(len(thresholds)):
