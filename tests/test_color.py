@@ -161,3 +161,10 @@ class TestColor(DescriptorChecks):
     def test_bad_parameters(self, X, params):
         with pytest.raises(ValueError, match=next(iter(params))):
             Color(**params).fit(X)
+
+
+@pytest.mark.parametrize(("black", "span"), [(0, 1e110), (0, 1e-110), (2.0**40, 0.25)])
+def test_moments_do_not_depend_on_the_units(rng, black, span):
+    rgb = rng.integers(0, 257, (1, 30, 30, 3)) ** 2 // 256 / 256
+    found = Color(value_range=(black, black + span)).fit_transform(black + span * rgb)
+    assert_allclose(found, Color(value_range=(0, 1)).fit_transform(rgb), 1e-9)

@@ -7,7 +7,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 
 from sktexture import ROI
-from sktexture.base import Descriptor
+from sktexture.base import Descriptor, ImageTransformer
 from sktexture.descriptors import GLCM
 from sktexture.preprocessing import SigmaNormalizer
 from tests.suite import DescriptorChecks
@@ -191,3 +191,14 @@ def test_a_users_descriptor_always_gets_the_bounding_box(side):
 
     mask = np.pad(np.eye(4), (3, side))
     assert Coverage().fit_transform([ROI(np.ones_like(mask), mask)]).item() == 0.25
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int64])
+def test_a_users_step_may_return_several_dtypes(dtype):
+    class ToFractions(ImageTransformer):
+        def _transform_image(self, image):
+            top = image.pixels.max()
+            return image._replace(pixels=image.pixels / top) if top > 1 else image
+
+    X = np.array([[[0, 1], [1, 0]], [[0, 2], [4, 8]]], dtype)
+    assert_allclose(ToFractions().transform(list(X)), [X[0], X[1] / 8])

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -120,6 +122,17 @@ def test_a_large_image_gives_the_same_in_parts(rng, monkeypatch, n_jobs):
     for sample, whole in zip(X, expected, strict=True):
         (found,) = Resize(scale=0.7, n_jobs=n_jobs).transform([sample])
         assert_array_equal(as_floats(found), whole)
+
+
+@pytest.mark.parametrize("order", [0, 1])
+def test_enlarging_many_images_takes_little_more_than_the_result(order):
+    X, step = np.zeros((200, 16, 16), np.uint8), Resize(224, order=order)
+    step.transform(X[:2])  # so that no compiler runs below
+    tracemalloc.start()
+    result = step.transform(X)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2 * result.nbytes
 
 
 def test_a_boolean_image_stays_boolean():

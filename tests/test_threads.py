@@ -1,4 +1,6 @@
+import os
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from sktexture import ROI, make_texture_features
 from sktexture._core.statistics import extremes
 from sktexture._core.threads import map_threads
 from sktexture.descriptors import LBP, Gabor, Laws, _slabs
+from sktexture.images import _collection
 from tests.support import blob, texture
 
 
@@ -22,6 +25,30 @@ def test_exactly_as_many_threads_work_as_were_asked_for():
     assert items == tuple(range(12))
     assert len(set(threads)) == 3
     assert threading.get_ident() in threads
+
+
+def test_many_calls_start_no_more_threads():
+    before = threading.active_count()
+    for _ in range(5000):
+        list(map_threads(abs, range(8), 4))
+    assert threading.active_count() <= before + max(4, os.cpu_count())
+
+
+def test_an_error_makes_the_later_tasks_give_up(monkeypatch):
+    monkeypatch.setattr(_collection, "BATCH_VALUES", 1)
+    seen, has_begun = [], threading.Event()
+
+    def describe(batch):
+        seen.append(batch.indices[0])
+        if batch.indices[0] == 0:
+            assert has_begun.wait(60)
+            raise ValueError("the first")
+        has_begun.set()
+        time.sleep(0.01)
+
+    with pytest.raises(ValueError, match="the first"):
+        list(_collection.Collection(np.ones((6000, 2, 2))).map(describe, n_jobs=2))
+    assert len(seen) < 1000
 
 
 def test_calls_may_nest():

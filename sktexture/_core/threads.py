@@ -16,7 +16,7 @@ from sktexture._core.types import Array
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_HELPERS = 1024
+_N_CORES = os.cpu_count() or 1
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -32,13 +32,13 @@ def count_threads(n_jobs: int | None) -> int:
 
 
 @cache
-def _helpers() -> ThreadPoolExecutor:
-    """Return the pool that all calls share; it starts a thread only if none is idle."""
-    return ThreadPoolExecutor(_MOST_HELPERS, "sktexture")
+def _pool(size: int) -> ThreadPoolExecutor:
+    """Return threads that all calls share, each started when it is first needed."""
+    return ThreadPoolExecutor(size, "sktexture")
 
 
 if hasattr(os, "register_at_fork"):  # a forked child has none of the threads
-    os.register_at_fork(after_in_child=_helpers.cache_clear)
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def map_threads(
@@ -75,8 +75,8 @@ def map_threads(
                 if not isinstance(error, Exception):  # Ctrl-C does not wait its turn
                     raise
 
-    n_helpers = min(n_threads, len(items)) - 1
-    helpers = [_helpers().submit(work_until, lambda: False) for _ in range(n_helpers)]
+    pool, n_helpers = _pool(max(n_threads, _N_CORES)), min(n_threads, len(items)) - 1
+    helpers = [pool.submit(work_until, lambda: False) for _ in range(n_helpers)]
     try:
         while outcomes:
             work_until(outcomes[0].done)
@@ -127,7 +127,7 @@ def map_spans(
     n_threads: int,
     n_parts: int | None = None,
 ) -> list[Result]:
-    """Cut some images, which lie end to end, into equal parts: one for each thread.
+    """Cut some images, which lie end to end, into equal parts; by default one a thread.
 
     `action` gets the `starts` of the images, clipped to one part.
     """

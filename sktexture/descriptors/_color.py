@@ -11,11 +11,11 @@ from sktexture._core.jit import kernel
 from sktexture._core.params import check_features, check_option
 from sktexture._core.types import Array
 from sktexture.descriptors._distributions import moments_of
-from sktexture.descriptors._levels import LevelDescriptor
+from sktexture.descriptors._levels import BYTES, LevelDescriptor
 from sktexture.descriptors._statistics import derive_statistics, pick
 from sktexture.images._batch import Batch, read_only
 from sktexture.images._sample import Form
-from sktexture.preprocessing._spaces import SPACES, convert
+from sktexture.preprocessing._spaces import SPACES, convert, fractions
 
 _MOMENTS = ("mean", "std", "skewness")
 _KNOWN = (*_MOMENTS, "histogram", "joint_histogram")
@@ -145,7 +145,7 @@ default="rgb"
                 yield from (f"color_{feature}{channel}" for channel in channels)
 
     def _converts_late(self) -> bool:
-        """Say if the moments can be scaled, in place of every pixel."""
+        """Say if each channel can be scaled alone, in parts that stay in cache."""
         return self.space == "rgb" and set(self.features_) <= set(_MOMENTS)
 
     def _prepare(self, batch: Batch, band: int) -> Batch:
@@ -184,10 +184,7 @@ default="rgb"
             records["central_moment_3"] = records["raw_moment_3"]
         elif self._converts_late():
             black, white = self.value_range_[plane.band].tolist()
-            records = moments_of(_clip(plane, black, white), *rois, plane.n_threads)
-            records["mean"] -= black
-            for power, moment in enumerate(("mean", "variance", "central_moment_3"), 1):
-                records[moment] /= (white - black) ** power
+            records = _moments_of_fractions(plane, black, white)
         else:
             records = moments_of(values, *rois, plane.n_threads)
         derive_statistics(records)
@@ -196,12 +193,16 @@ default="rgb"
         return moments
 
 
-def _clip(plane: Batch, black: float, white: float) -> Array:
-    """Return a channel's values between black and white, copied only if need be."""
-    values, (lows, highs) = plane.pixels(), plane.extremes()
-    if np.count_nonzero((lows < black) | (highs > white)):
-        values = read_only(values.clip(black, white, dtype=np.float64))
-    return values
+def _moments_of_fractions(plane: Batch, black: float, white: float) -> Array:
+    """Return the records of a channel, on the scale from black at 0 to white at 1."""
+    values, rois = plane.pixels(), (plane.inside, plane.starts, plane.n_threads)
+    if values.dtype != np.uint8 or (black, white) != BYTES:
+        return moments_of(lambda part: fractions(values[part], black, white), *rois)
+    # No byte needs clipping, so the moments can be scaled in place of every pixel.
+    records = moments_of(values, *rois)
+    for power, moment in enumerate(("mean", "variance", "central_moment_3"), 1):
+        records[moment] /= white**power
+    return records
 
 
 @kernel

@@ -46,7 +46,7 @@ def describe_counted(
     counts: Array, top: int, n_levels: Array | None, out: Array
 ) -> None:
     """Fill (1, 1, features) from the cells of `add_pairs`."""
-    # An image with no steps adds nothing to the counts, which are then drained.
+    # With no steps to count, one pixel can stand in for the image.
     levels, no_steps = read_only(np.ones(1, np.uint16)), np.empty((1, 0, 3), np.int64)
     image = levels, np.arange(2), np.ones((1, 3), np.int64), np.array([top], np.uint16)
     _describe_pairs(*image, no_steps, n_levels, counts, out)
@@ -80,12 +80,14 @@ def _describe_pairs(
     counts: Array,
     out: Array,
 ) -> None:
+    """Count and describe each matrix; with no steps, `counts` holds it already."""
+    is_counted = steps.shape[1] == 0
     widest = highest = 0
     for sample in range(len(shapes)):
         widest = max(widest, shapes[sample, 2])
         highest = max(highest, tops[sample])
     block = np.empty(_BLOCK + widest, np.uint32)
-    most_pairs = len(levels) * steps.shape[1] or len(counts)
+    most_pairs = len(counts) if is_counted else len(levels) * steps.shape[1]
     occupied = np.empty(min(len(counts), most_pairs) + 1, counts.dtype)
     histograms = np.empty(4 * (highest + 1), np.int64)
 
@@ -96,7 +98,7 @@ def _describe_pairs(
         difference_counts = histograms[stride : 2 * stride]
         sum_counts = histograms[2 * stride : 4 * stride]
         # Occupied cells are listed while counting, unless a search is cheaper.
-        searched = not 0 < len(image) * steps.shape[1] <= stride * stride
+        searched = is_counted or len(image) * steps.shape[1] > stride * stride
         copied = searched and stride * stride <= _MOST_CELLS_COPIED
         copy_size = stride * stride if copied else 0
         spans = _row_spans(image, shapes[sample, 2])

@@ -83,8 +83,8 @@ class _ZoneDescriptor(MatrixDescriptor):
         list(map_threads(lambda part: gather_zones(part, *forest), parts, n_threads))
         for part in parts[1:]:
             join_zones(part, *forest)
-        table = reduce(absorb, map_threads(tally_part, parts, n_threads))
-        drain_features(table, whole.n_inside, wanted, out[0])
+        tables = map_threads(tally_part, cut_rows(whole, n_threads), n_threads)
+        drain_features(reduce(absorb, tables), whole.n_inside, wanted, out[0])
 
 
 class SizeZone(_ZoneDescriptor):

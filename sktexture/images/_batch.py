@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -108,8 +108,8 @@ class Batch(NamedTuple):
     def floats(self) -> Array:
         """Return a new flat float32 or float64 array, with NaN outside the ROI."""
         values = self.values.astype(exact_float(self.values.dtype))
-        if self.inside is not None:
-            _blank(values.reshape(-1), self.as_one_band().inside)
+        if (inside := self.as_one_band().inside) is not None:
+            _blank(values.reshape(-1), inside)
         return values.reshape(-1)
 
     def extremes(self) -> tuple[Array, Array]:
@@ -216,7 +216,7 @@ def _split_three(values: Array, planes: Array) -> None:
 
 
 @kernel
-def _blank(values: Array, inside: Any) -> None:
+def _blank(values: Array, inside: Array) -> None:
     for index in range(len(values)):
         values[index] = values[index] if inside[index] else np.nan
 

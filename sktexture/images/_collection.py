@@ -1,16 +1,15 @@
 """From any container of samples to batches, a few images at a time."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
-from operator import attrgetter
-from threading import Event
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-import PIL.Image
 
 from sktexture._core.threads import count_threads, map_threads, split_evenly
 from sktexture._core.types import Array, Images
 from sktexture.images._batch import Batch
+from sktexture.images._containers import are_equal_arrays, unpack
 from sktexture.images._packing import BATCH_VALUES, gather, pack_stack, values_held
 from sktexture.images._roi import ROI
 from sktexture.images._sample import PATH_TYPES, Image, load, unmasked
@@ -32,7 +31,7 @@ class Collection:
             vars(self).update(vars(X))
             return
         self.container = X
-        self.samples = _list_samples(X)
+        self.samples = unpack(X)
         # What a pipeline sets: each sample's place in the caller's X, the samples that
         # it has read before, who wants those that are read now, and its image steps.
         self.positions: Sequence[int] = range(len(self.samples))
@@ -83,7 +82,7 @@ class Collection:
     def batches(
         self, indices: Sequence[int] | None = None, *, crop: bool = False
     ) -> Iterator[Batch]:
-        """Yield the samples in batches. Unlike samples may come out of order."""
+        """Yield the samples at rising indices in batches, not always in order."""
         if indices is None:
             indices = range(len(self))
         if self.process is not None:
@@ -112,7 +111,7 @@ class Collection:
 
     def _read_batches(self, indices: Sequence[int], crop: bool) -> Iterator[Batch]:
         chosen = self._take(indices)
-        is_stack = isinstance(chosen, np.ndarray) or _are_equal_arrays(chosen)
+        is_stack = isinstance(chosen, np.ndarray) or are_equal_arrays(chosen)
         # Each sample with four channels has to show that its fourth is constant.
         if is_stack and chosen[0].shape[2:] != (4,):
             return self._slice_stack(chosen, indices)
@@ -151,20 +150,25 @@ class Collection:
             return
 
         spare_threads = max(1, n_threads // len(self))
-        abandoned = Event()
+        failures: list[int] = []  # where tasks failed; the later ones then give up
 
         def run(task: slice) -> list[Result]:
             results = []
-            for batch in self.batches(range(len(self))[task], crop=crop):
-                if abandoned.is_set():
-                    break
-                shares = min(spare_threads, batch.values.size // _LEAST_SHARE or 1)
-                results.append(function(batch._replace(n_threads=shares)))
+            try:
+                for batch in self.batches(range(len(self))[task], crop=crop):
+                    if any(start < task.start for start in failures):
+                        break
+                    shares = min(spare_threads, batch.values.size // _LEAST_SHARE or 1)
+                    results.append(function(batch._replace(n_threads=shares)))
+            except BaseException:
+                failures.append(task.start)
+                raise
             return results
 
         n_tasks = max(_TASKS_A_THREAD * n_threads, len(self) // _LONGEST_TASK)
         tasks = split_evenly(len(self), n_tasks)
-        for results in map_threads(run, tasks, n_threads, on_exit=abandoned.set):
+        stop_all = partial(failures.append, -1)
+        for results in map_threads(run, tasks, n_threads, on_exit=stop_all):
             yield from results
 
     def tabulate(
@@ -183,73 +187,3 @@ class Collection:
             table[indices] = rows
         assert table is not None
         return table
-
-
-def _are_equal_arrays(samples: list[Any]) -> bool:
-    """Say whether a list is a stack in all but memory, with no Python for a sample."""
-    are_arrays = set(map(type, samples)) == {np.ndarray}
-    return are_arrays and len(set(map(attrgetter("shape", "dtype"), samples))) == 1
-
-
-def looks_like_colour(shape: tuple[int, ...]) -> bool:
-    """Say if an array is likelier one colour image than a stack of narrow images."""
-    return len(shape) == 3 and shape[2] in (1, 3, 4) and shape[1] > 6 and shape[0] > 1
-
-
-def _refuse_one_colour_image(shape: tuple[int, ...]) -> None:
-    if looks_like_colour(shape):
-        raise ValueError(
-            f"X has shape {shape}, which looks like one colour image: pass [image]. "
-            f"If it is a stack of images {shape[2]} pixels wide, pass a list of "
-            "numeric arrays, such as list(X)."
-        )
-
-
-def _nested_shape(X: Any) -> tuple[int, ...]:
-    """Return the lengths of nested lists, each judged by its first item."""
-    is_level = isinstance(X, list | tuple) and len(X) > 0
-    return (len(X), *_nested_shape(X[0])) if is_level else ()
-
-
-def _list_samples(X: Images) -> Array | list[Any]:
-    """Return a numeric stack as it is, and anything else as a list."""
-    if isinstance(X, list | tuple):
-        _refuse_one_colour_image(_nested_shape(X))
-        return X if isinstance(X, list) else list(X)
-    if not isinstance(X, np.ndarray):
-        if isinstance(X, (*PATH_TYPES, ROI, PIL.Image.Image)):
-            raise ValueError(
-                f"X must be a collection of images, but it is one {type(X).__name__}. "
-                "For one image, pass [image]; for a folder, use "
-                "sktexture.datasets.load_folder."
-            )
-        if hasattr(X, "to_list"):
-            return list(X.to_list())
-        if not hasattr(X, "__array__"):
-            if isinstance(X, Mapping | Set) or not hasattr(X, "__len__"):
-                raise ValueError(
-                    "X must be an array, list or Series of images; got "
-                    f"{type(X).__name__}. Pass list(images)."
-                )
-            return list(X)
-        X = np.asarray(X)
-
-    if X.dtype.kind in "OUT" and X.ndim in (1, 2):
-        if X.shape[1:] not in ((), (1,)):
-            raise ValueError(
-                f"X has {X.shape[1]} columns. Pass only the column of images, with any "
-                "masks inside it as ROI(image, mask)."
-            )
-        return list(X.ravel().tolist())
-    _refuse_one_colour_image(X.shape)
-    if X.dtype.kind == "O" and X.ndim > 2:
-        # What np.array(images, dtype=object) gives when the sizes happen to agree.
-        return [np.array(sample.tolist()) for sample in X]
-    if X.ndim < 3:
-        raise ValueError(
-            f"X must be a collection of images, but its shape is {X.shape}. For one "
-            "image, pass [image]; for flattened images, reshape X to "
-            "(n_samples, height, width)."
-        )
-    stack: Array = X
-    return stack

@@ -31,7 +31,9 @@ def gather(
     waiting, form, dtype = 0, None, None
     for index, image in images:
         if image.pixels.size >= BATCH_VALUES:  # alone, it need not be copied
+            yield from flush()
             yield pack([image], np.array([index]), name)
+            waiting = 0
             continue
         # Most images are like the last one, and a look-up costs as much as a load.
         if not waiting or image.form is not form or image.pixels.dtype is not dtype:
@@ -53,7 +55,7 @@ def values_held(image: Image) -> int:
 
 
 def pack(images: Sequence[Image], indices: Array, name: Callable[[int], str]) -> Batch:
-    """Pack images of one form and dtype."""
+    """Pack images of one form, in a dtype that holds them all."""
     form, ndim = images[0].form, images[0].form.ndim
     arrays = [image.pixels for image in images]
     masks = [image.mask for image in images]
@@ -102,7 +104,7 @@ def pack_stack(
 
 @lru_cache(4)
 def _lay_out(n_images: int, shape: tuple[int, ...]) -> tuple[Array, Array]:
-    """Return the starts and shapes of equal images; most batches are like the last."""
+    """Return the starts and shapes of equal images, which all such batches share."""
     starts = np.arange(n_images + 1) * math.prod(shape)
     return starts, np.full((n_images, 3), (1, *shape)[-3:])
 
@@ -111,7 +113,7 @@ def _join(arrays: Sequence[Array]) -> Array:
     """Return the arrays as one: flat, contiguous, aligned and in native byte order."""
     if len(arrays) == 1:
         joined = _flatten(arrays[0])
-    elif arrays[0].nbytes > _SMALL_BYTES:
+    elif arrays[0].nbytes > _SMALL_BYTES or len({one.dtype for one in arrays}) > 1:
         joined = np.concatenate(arrays, None)
     else:
         # numpy would hand the GIL over for each, which takes longer than the copy.

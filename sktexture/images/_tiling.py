@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from sktexture._core.params import check_per_axis, check_positive
 from sktexture._core.types import Array, Images
-from sktexture.images._collection import Collection, looks_like_colour
+from sktexture.images._collection import Collection
+from sktexture.images._containers import looks_like_colour
 from sktexture.images._roi import ROI
 from sktexture.images._sample import Image
 

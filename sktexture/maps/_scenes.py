@@ -6,7 +6,8 @@ import numpy as np
 import PIL.Image
 
 from sktexture._core.types import Images
-from sktexture.images._collection import Collection, looks_like_colour
+from sktexture.images._collection import Collection
+from sktexture.images._containers import looks_like_colour
 from sktexture.images._output import contain
 from sktexture.images._roi import ROI
 from sktexture.images._sample import PATH_TYPES, Image

@@ -54,8 +54,11 @@ def _find_steps(
     """Return the least non-zero difference of neighbours, or infinity if too large."""
     steps, real = np.empty(len(shapes)), type(least_possible)
     for sample in range(len(shapes)):
+        steps[sample] = np.inf
+        if not ranges[sample] > 0:
+            continue
         start, step, stride = starts[sample], real(np.inf), 1
-        for axis in range(2, -1 if ranges[sample] > 0 else 2, -1):
+        for axis in range(2, -1, -1):
             length = shapes[sample, axis]
             end = min(spans[sample + 1], starts[sample + 1] - stride)
             for first in range(spans[sample], end, _BLOCK):
@@ -72,7 +75,8 @@ def _find_steps(
                     if gap < step and (index - start) // stride % length < length - 1:
                         step = gap
             stride *= length
-        steps[sample] = step if ranges[sample] >= _FEWEST_STEPS * step else np.inf
+        if ranges[sample] >= _FEWEST_STEPS * step:
+            steps[sample] = step
     return steps
 
 

@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from sktexture._core.types import Array
 from sktexture.images._batch import Batch, read_only
 
 ROUNDING = 1e-6
-# Old pixels of an image that are resampled at a time, so that their floats stay cached.
+# Pixels that are resampled at a time, so that their floats stay cached.
 _PART_PIXELS = 1 << 18
 
 
@@ -47,23 +48,25 @@ def _resample_band(
 ) -> None:
     stack = batch.pixels().reshape(-1, *batch.shapes[0, -batch.form.ndim :].tolist())
     lows, highs = batch.extremes()
+    taps = _taps(stack.shape[1:], grid, sigma, mirror=True) if order == 1 else []
 
-    def store(rows: slice, new: Array) -> None:
-        _keep_scale(new.reshape(len(new), -1), lows, highs, whole)
-        out[:, rows] = new
+    def fill(part: tuple[slice, slice]) -> None:
+        samples, rows = part
+        if taps:
+            own = _Taps(taps[0].sources[rows], taps[0].weights[rows])
+            new = _mix_axes(stack[samples], [own, *taps[1:]])
+        else:
+            new = np.stack([_spline(one, grid, order, sigma) for one in stack[samples]])
+        scales = lows[samples], highs[samples], whole[samples]
+        _keep_scale(new.reshape(len(new), -1), *scales)
+        out[part] = new
 
-    if order != 1:
-        images = [_spline(one, grid, order, sigma) for one in stack]
-        store(slice(None), np.stack(images))
-        return
-    first, *others = _taps(stack.shape[1:], grid, sigma, mirror=True)
-
-    def fill(rows: slice) -> None:
-        own = _Taps(first.sources[rows], first.weights[rows])
-        store(rows, _mix_axes(stack, [own, *others]))
-
-    n_parts = count_parts(stack[0].size, _PART_PIXELS, batch.n_threads)
-    list(map_threads(fill, split_evenly(out.shape[1], n_parts), batch.n_threads))
+    # Small images go a few at a time, and a large one a few rows at a time.
+    size = max(stack[0].size, out[0].size)
+    groups = split_evenly(len(stack), len(stack) * size // _PART_PIXELS + 1)
+    n_parts = count_parts(size, _PART_PIXELS, batch.n_threads) if taps else 1
+    parts = list(product(groups, split_evenly(out.shape[1], n_parts)))
+    list(map_threads(fill, parts, batch.n_threads))
 
 
 def resample_mask(inside: Array, grid: Grid, order: int) -> Array:
