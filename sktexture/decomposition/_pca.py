@@ -53,6 +53,16 @@ class StandardizedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the principal axes of `X`; `y` is ignored."""
+        self._fit_scores(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """Fit, and return the coordinates of each row; `y` is ignored."""
+        projected: Array = self._fit_scores(X) @ self.components_.T
+        return projected
+
+    def _fit_scores(self, X: Any) -> Array:
+        """Fit, and return the z-scores of `X`."""
         table = check_table(self, X, reset=True)
         n_samples, n_features = table.shape
         self._check_n_components(n_samples, n_features)
@@ -69,7 +79,7 @@ class StandardizedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         self.explained_variance_ = pca.explained_variance_
         self.explained_variance_ratio_ = pca.explained_variance_ratio_
         self.n_components_ = int(pca.n_components_)
-        return self
+        return scores
 
     def transform(self, X: Any) -> Array:
         """Return the coordinates of each row on the principal axes."""

@@ -95,12 +95,12 @@ def _undeclared_shape(opened: Array | Picture | Scan) -> tuple[int, ...] | None:
 
 def _find_runs(labels: Array) -> tuple[Array, Array, Array]:
     """Return the flat start, length and label of each run of an object along a row."""
-    begins = np.empty(labels.shape, bool)
-    begins[..., 0] = True
-    np.not_equal(labels[..., 1:], labels[..., :-1], out=begins[..., 1:])
+    flat = labels.ravel()
+    begins = np.empty(len(flat), bool)
+    np.not_equal(flat[1:], flat[:-1], out=begins[1:])
+    begins[:: labels.shape[-1]] = True
     starts = np.flatnonzero(begins)
-    lengths = np.diff(starts, append=labels.size)
-    values = (labels.ravel() if labels.flags.c_contiguous else labels.flat)[starts]
+    lengths, values = np.diff(starts, append=len(flat)), flat[starts]
     objects = np.flatnonzero((values != 0) & (values == values))  # NaN is background
     return starts[objects], lengths[objects], values[objects]
 

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, chain
+from itertools import chain
 
 import numpy as np
 
 from sktexture._core.types import Array
-from sktexture.images._batch import Batch, read_only
+from sktexture.images._batch import Batch, read_only, starts_of
 from sktexture.images._sample import Form, Image
 
 # Values in a batch: enough to dwarf Python's overhead, few enough for the last cache.
@@ -60,9 +60,9 @@ def pack(images: Sequence[Image], indices: Array, name: Callable[[int], str]) ->
     arrays = [image.pixels for image in images]
     masks = [image.mask for image in images]
     # Lists are made into arrays flat, and in one call: a tile takes only microseconds.
-    depth = (1,) * (3 - ndim)
-    sides = chain.from_iterable([depth + pixels.shape[:ndim] for pixels in arrays])
-    starts = accumulate([pixels.size // form.n_bands for pixels in arrays], initial=0)
+    sides = chain.from_iterable([pixels.shape[:ndim] for pixels in arrays])
+    shapes = np.ones((len(images), 3), np.int64)
+    shapes[:, -ndim:] = np.fromiter(sides, np.int64).reshape(-1, ndim)
     inside = None
     if any(mask is not None for mask in masks):
         padded = [
@@ -73,8 +73,8 @@ def pack(images: Sequence[Image], indices: Array, name: Callable[[int], str]) ->
     return Batch(
         _join(arrays).reshape(-1, form.n_bands),
         inside,
-        np.fromiter(starts, np.int64, len(images) + 1),
-        np.fromiter(sides, np.int64, 3 * len(images)).reshape(-1, 3),
+        starts_of(shapes[:, 0] * shapes[:, 1] * shapes[:, 2]),
+        shapes,
         form,
         indices,
         name,
@@ -117,7 +117,7 @@ def _join(arrays: Sequence[Array]) -> Array:
         joined = np.concatenate(arrays, None)
     else:
         # numpy would hand the GIL over for each, which takes longer than the copy.
-        data = bytearray().join(map(np.ascontiguousarray, arrays))  # type: ignore[arg-type]
+        data = bytearray().join([one.tobytes() for one in arrays])
         joined = np.frombuffer(data, arrays[0].dtype)
     if joined.dtype.isnative and joined.flags.aligned:
         return joined
