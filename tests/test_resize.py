@@ -135,6 +135,13 @@ def test_enlarging_many_images_takes_little_more_than_the_result(order):
     assert peak < 2 * result.nbytes
 
 
+def test_a_mask_whose_true_is_255_as_pillow_gives_it(rng):
+    image, mask = texture(rng), blob(rng)
+    as_pillow = (mask * np.uint8(255)).view(bool)
+    one, other = Resize(scale=0.7).transform([ROI(image, mask), ROI(image, as_pillow)])
+    assert_array_equal(one.mask, other.mask)
+
+
 def test_a_boolean_image_stays_boolean():
     (image,) = Resize(scale=2).transform([np.pad(np.ones((4, 4), bool), 2)])
     assert_array_equal(image, np.pad(np.ones((8, 8), bool), 4))

@@ -51,7 +51,10 @@ def _find_steps(
     least_possible: Any,
     spans: Array,
 ) -> Array:
-    """Return the least non-zero difference of neighbours, or infinity if too large."""
+    """Return the least non-zero difference of neighbours, or infinity if too large.
+
+    The search ends at `least_possible`, in whose float type the differences are taken.
+    """
     steps, real = np.empty(len(shapes)), type(least_possible)
     for sample in range(len(shapes)):
         steps[sample] = np.inf

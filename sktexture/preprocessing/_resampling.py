@@ -75,7 +75,7 @@ def resample_mask(inside: Array, grid: Grid, order: int) -> Array:
     if order == 0:
         return _spline(inside, grid, 0, no_smoothing) > 0
     taps = _taps(inside.shape, grid, no_smoothing, mirror=False)
-    shares: Array = _mix_axes(read_only(inside.view(np.uint8)[None]), taps)[0]
+    shares: Array = _mix_axes(read_only(inside.astype(np.uint8)[None]), taps)[0]
     return shares >= 0.5 - ROUNDING
 
 
