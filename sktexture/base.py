@@ -214,7 +214,10 @@ class Descriptor(ImageInputMixin, TransformerMixin, BaseEstimator):
             return self.fit(X, y).transform(X)
         collection = Collection(X)
         collection.kept = {}
-        return self.fit(collection, y)._tabulate(collection)
+        try:
+            return self.fit(collection, y)._tabulate(collection)
+        finally:  # the batches refer to the collection, and so would linger
+            collection.kept.clear()
 
     def _tabulate(self, collection: Collection) -> Array:
         table = collection.tabulate(self._describe_samples, n_jobs=self.n_jobs)

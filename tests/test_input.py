@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 import PIL.Image
@@ -202,3 +205,16 @@ def test_a_users_step_may_return_several_dtypes(dtype):
 
     X = np.array([[[0, 1], [1, 0]], [[0, 2], [4, 8]]], dtype)
     assert_allclose(ToFractions().transform(list(X)), [X[0], X[1] / 8])
+
+
+def test_fit_transform_lets_go_of_its_input_at_once():
+    X = [H.copy(), H.copy()]
+    reference, glcm = weakref.ref(X[0]), GLCM(value_range=(0, 3))
+    glcm.fit_transform([H, H])  # so that no compiler runs below
+    gc.disable()
+    try:
+        glcm.fit_transform(X)
+        del X
+        assert reference() is None
+    finally:
+        gc.enable()

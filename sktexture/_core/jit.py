@@ -5,8 +5,12 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Start a sum from this if it goes to a kernel, which a literal 0 would compile twice.
+ZERO: Any = np.int64(0)
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -8,7 +8,7 @@ counted like any other and dropped afterwards, so a mask costs no branch.
 import numpy as np
 
 from sktexture._core.entropy import sum_n_log_n
-from sktexture._core.jit import kernel, summing_kernel
+from sktexture._core.jit import ZERO, kernel, summing_kernel
 from sktexture._core.types import Array
 from sktexture.descriptors._glcm_formulas import further_features, haralick_features
 from sktexture.images._batch import read_only
@@ -266,7 +266,7 @@ def _drain_cells(
     reciprocal = np.uint64((1 << 40) // len(level_counts) + 1)
     # The symmetric matrix has two cells of n, except on its diagonal: one of 2 n.
     diagonal = counts[1 : len(level_counts)]
-    squares, largest = 0.0, 0
+    squares, largest = 0.0, ZERO
     for level in range(len(diagonal)):
         squares += np.float64(diagonal[level]) ** 2
         largest = max(largest, 2 * int(diagonal[level]))

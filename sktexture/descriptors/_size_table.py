@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sktexture._core.entropy import entropy_from_sum, sum_n_log_n
-from sktexture._core.jit import kernel, summing_kernel
+from sktexture._core.jit import ZERO, kernel, summing_kernel
 from sktexture._core.types import Array
 from sktexture.images._batch import Batch
 
@@ -128,7 +128,7 @@ def drain_features(table: SizeTable, n_pixels: int, wanted: Array, out: Array) -
     for row in range(n_rows[0]):
         cells, size = counts[row], size_of_row[row]
         if size > 0:
-            total = 0
+            total = ZERO
             for level in range(len(cells)):
                 total += cells[level]
                 by_level[level] += cells[level]
@@ -149,7 +149,7 @@ def drain_features(table: SizeTable, n_pixels: int, wanted: Array, out: Array) -
         row_of_size[size] = 0
     n_rows[0] = 0
 
-    n_items = 0
+    n_items = ZERO
     for row in range(len(by_row)):
         n_items += by_row[row]
     if n_items == 0:

@@ -38,7 +38,8 @@ class Slabs:
         self.n_threads = batch.n_threads
         read = read or (lambda part, _: doubles(batch, part))
         # Most batches are one slab for each thread, and then each is read only once.
-        self.read = lru_cache(self.n_threads)(lambda which: read(*slabs[which][:2]))
+        n_kept = len(slabs) if len(slabs) <= self.n_threads else 0
+        self.read = lru_cache(n_kept)(lambda which: read(*slabs[which][:2]))
 
     def add(self, describe: Callable[..., Array], *arguments: Any) -> Array:
         """Add up `describe(values, starts, frames, *arguments)` over the slabs."""

@@ -16,7 +16,6 @@ from sktexture.descriptors._padding import (
     WHOLE,
     Paddable,
     Padded,
-    jump_of,
     pad,
 )
 from sktexture.descriptors._size_table import SizeTable, drain_features, tally
@@ -115,12 +114,8 @@ def join_zones(
 @kernel
 def _earlier_rows(padded: Padded) -> tuple[int, int, int, int]:
     """Return the jumps to the rows that touch a row: in its slice, and the last one."""
-    return (
-        jump_of(padded, 0, 1, 0),
-        jump_of(padded, 1, 0, 0),
-        jump_of(padded, 1, 1, 0),
-        jump_of(padded, 1, -1, 0),
-    )
+    row, plane = padded.row_jump, padded.slice_jump
+    return row, plane, plane + row, plane - row
 
 
 @lane_kernel

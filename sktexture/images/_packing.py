@@ -16,6 +16,11 @@ BATCH_VALUES = 1 << 20
 _SMALL_BYTES = 1 << 16
 _WORTH_BLOCKS, _CACHE_LINE, _SHORT_ROW = 1 << 19, 64, 16
 
+# glibc gives free memory back to the system once there is twice as much as the largest
+# block that was ever freed. Without this one, which is never touched, each batch's
+# arrays would be new pages, and those take longer to fault in than many steps to run.
+np.empty(16 * BATCH_VALUES, np.uint8)
+
 
 def gather(
     images: Iterable[tuple[int, Image]], name: Callable[[int], str]
