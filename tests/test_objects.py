@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from sktexture import ROI, rois_from_labels
-from sktexture.descriptors import GLCM
+from sktexture.descriptors import GLCM, Shape
 from sktexture.preprocessing import SigmaNormalizer
 from tests.support import blob, save_pngs, texture
 
@@ -130,3 +130,17 @@ def test_a_pickle_holds_the_boxes_alone(rng):
 def test_bad_labels(labels, message):
     with pytest.raises(ValueError, match=message):
         rois_from_labels(np.ones((1, 2)), labels)
+
+
+@pytest.mark.parametrize("batch_values", [200, 1 << 20])
+def test_a_list_of_small_rois_equals_each_among_other_samples(
+    rng, monkeypatch, batch_values
+):
+    monkeypatch.setattr("sktexture.images._small_rois.BATCH_VALUES", batch_values)
+    labels = np.arange(30).reshape(5, 6).repeat(8, 0).repeat(9, 1)
+    image = np.where(rng.random(labels.shape) < 0.05, np.nan, rng.random(labels.shape))
+    rois, _ = rois_from_labels(image, labels * (rng.random(labels.shape) < 0.8))
+    for step in (GLCM(), Shape("all")):
+        # A sample of another kind sends them all through the general path.
+        mixed = step.fit_transform([*rois, ROI(image, labels)])[:-1]
+        assert_allclose(step.transform(rois), mixed, 1e-12, 1e-12)

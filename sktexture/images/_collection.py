@@ -13,6 +13,7 @@ from sktexture.images._containers import are_equal_arrays, unpack
 from sktexture.images._packing import BATCH_VALUES, gather, pack_stack, values_held
 from sktexture.images._roi import ROI
 from sktexture.images._sample import PATH_TYPES, Image, load, unmasked
+from sktexture.images._small_rois import pack_small_rois
 
 Result = TypeVar("Result")
 
@@ -100,7 +101,8 @@ class Collection:
         batches: list[Batch] = []
         room = _MOST_VALUES_KEPT * len(indices) // len(self)
         for batch in self._read_batches(indices, crop):
-            crops = [image for image in batch.sources or () if image.window]
+            loaded = batch.sources if isinstance(batch.sources, list) else []
+            crops = [image for image in loaded if image.window]
             room -= batch.values.size + sum(map(values_held, crops))
             batches.append(batch)
             if room < 0:
@@ -115,6 +117,8 @@ class Collection:
         # Each sample with four channels has to show that its fourth is constant.
         if is_stack and chosen[0].shape[2:] != (4,):
             return self._slice_stack(chosen, indices)
+        if batches := pack_small_rois(list(chosen), indices, self.name):
+            return batches
         images = ((index, self.load(index, crop=crop)) for index in indices)
         return gather(images, self.name)
 

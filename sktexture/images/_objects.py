@@ -170,7 +170,7 @@ def _cut(whole: Image, boxes: Array, masks: Array, offsets: Array) -> list[ROI]:
     cuts = zip(
         *(map(slice, *ends) for ends in zip(firsts, stops, strict=True)), strict=True
     )
-    shapes = (boxes[:, 1] - boxes[:, 0]).tolist()
+    shapes = zip(*(boxes[:, 1] - boxes[:, 0]).T.tolist(), strict=True)
     origins = zip(*(boxes[:, 0] + (whole.origin or 0)).T.tolist(), strict=True)
     axis = whole.form.channel_axis if whole.form.colour == "bands" else None
 

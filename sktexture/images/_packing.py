@@ -61,12 +61,24 @@ def values_held(image: Image) -> int:
 
 def pack(images: Sequence[Image], indices: Array, name: Callable[[int], str]) -> Batch:
     """Pack images of one form, in a dtype that holds them all."""
-    form, ndim = images[0].form, images[0].form.ndim
     arrays = [image.pixels for image in images]
     masks = [image.mask for image in images]
+    return pack_arrays(arrays, masks, images[0].form, indices, name, images)
+
+
+def pack_arrays(
+    arrays: Sequence[Array],
+    masks: Sequence[Array | None],
+    form: Form,
+    indices: Array,
+    name: Callable[[int], str],
+    sources: Sequence[Image],
+) -> Batch:
+    """Pack the pixels and masks of some sources."""
+    ndim = form.ndim
     # Lists are made into arrays flat, and in one call: a tile takes only microseconds.
     sides = chain.from_iterable([pixels.shape[:ndim] for pixels in arrays])
-    shapes = np.ones((len(images), 3), np.int64)
+    shapes = np.ones((len(arrays), 3), np.int64)
     shapes[:, -ndim:] = np.fromiter(sides, np.int64).reshape(-1, ndim)
     inside = None
     if any(mask is not None for mask in masks):
@@ -83,7 +95,7 @@ def pack(images: Sequence[Image], indices: Array, name: Callable[[int], str]) ->
         form,
         indices,
         name,
-        images,
+        sources,
     ).with_finite()
 
 

@@ -58,11 +58,25 @@ class ROI:
         return to_html(self)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, init=False)
 class Crop(ROI):
     """An ROI that was cut out of a larger image, and knows from where."""
 
     origin: tuple[int, ...] = ()  # where its first pixel lay
+
+    def __init__(
+        self,
+        image: Array,
+        mask: Array | None,
+        origin: tuple[int, ...],
+        *,
+        channel_axis: int | None = None,
+        spacing: Sequence[float] | None = None,
+    ) -> None:
+        # A frozen class's own takes twice as long, and crops come by the thousand.
+        fields = self.__dict__
+        fields["image"], fields["mask"], fields["origin"] = image, mask, origin
+        fields["channel_axis"], fields["spacing"] = channel_axis, spacing
 
 
 def _summarize(value: object) -> str:

@@ -9,7 +9,7 @@ from sktexture._core.types import Array
 from sktexture.images._decoded import Colour, Picture, Scan
 from sktexture.images._files import PATH_TYPES as PATH_TYPES
 from sktexture.images._files import read_file
-from sktexture.images._masks import WORTH_CROPPING, find_inside
+from sktexture.images._masks import find_inside
 from sktexture.images._pictures import from_pillow
 from sktexture.images._roi import ROI, Crop
 
@@ -64,26 +64,7 @@ def load(sample: Any, *, crop: bool = False) -> Image:
     if type(sample) is np.ndarray and sample.ndim == 2:
         return Image(_check_pixels(sample))
     roi = sample if isinstance(sample, ROI) else ROI(sample)
-    if _is_small_grey(roi):
-        origin = roi.origin if isinstance(roi, Crop) else None
-        return Image(roi.image, roi.mask, GREY, None, None, origin)  # type: ignore[arg-type]
     return interpret(open_image(roi.image), roi, crop=crop)
-
-
-def _is_small_grey(roi: ROI) -> bool:
-    """Say whether an ROI is of the commonest kind, which needs no work at all."""
-    pixels, mask = roi.image, roi.mask
-    return (
-        type(pixels) is np.ndarray
-        and type(mask) is np.ndarray
-        and roi.channel_axis is None
-        and roi.spacing is None
-        and pixels.ndim == 2
-        and pixels.shape == mask.shape
-        and 0 < pixels.size <= WORTH_CROPPING
-        and pixels.dtype.kind in "buif"
-        and mask.dtype.kind == "b"
-    )
 
 
 def open_image(source: Any) -> Array | Picture | Scan:
