@@ -3,6 +3,7 @@
 import numpy as np
 
 from sktexture._core.jit import kernel
+from sktexture._core.tallies import count_buckets
 from sktexture._core.types import Array
 
 _MOST_BUCKETS, _VALUES_A_BUCKET = 4096, 32
@@ -109,16 +110,6 @@ def assign_buckets(
         position = position if position > 0.0 else 0.0
         position = position if position < last else last
         buckets[index] = np.int32(last + 1.0 if np.isnan(image[index]) else position)
-
-
-@kernel
-def count_buckets(buckets: Array, counts: Array) -> Array:
-    """Return `counts`, filled with the number of values in each bucket."""
-    for bucket in range(len(counts)):
-        counts[bucket] = 0
-    for index in range(len(buckets)):
-        counts[buckets[index]] += 1
-    return counts
 
 
 @kernel

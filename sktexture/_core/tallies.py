@@ -32,6 +32,16 @@ def count_values(
 
 
 @kernel
+def count_buckets(buckets: Array, counts: Array) -> Array:
+    """Return `counts`, filled with the number of values in each bucket."""
+    for bucket in range(len(counts)):
+        counts[bucket] = 0
+    for index in range(len(buckets)):
+        counts[buckets[index]] += 1
+    return counts
+
+
+@kernel
 def _count(
     values: Array, weights: Array | None, top: int, starts: Array
 ) -> tuple[Array, Array, Array]:

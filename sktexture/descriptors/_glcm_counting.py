@@ -56,7 +56,7 @@ def add_pairs(volume: Array, step: Array, top: int, counts: Array) -> None:
     """Count the pairs one step apart into an `empty_matrix`."""
     image, shape, stride = volume.ravel(), np.array(volume.shape), top + 1
     block, spans = np.empty(_BLOCK + shape[2], np.uint32), _row_spans(image, shape[2])
-    copy_size = stride**2 if stride**2 <= _MOST_CELLS_COPIED else 0
+    copy_size = _copy_size(stride)
     _count_pairs(
         image, shape, spans, step, stride, copy_size, block, counts, counts[:0], -1
     )
@@ -67,6 +67,12 @@ def empty_matrix(top: int, most_pairs: int) -> Array:
     n_cells = (top + 1) ** 2
     room = max(n_cells, _COPIES * min(n_cells, _MOST_CELLS_COPIED))
     return np.zeros(room, np.uint32 if most_pairs < 2**32 else np.uint64)
+
+
+@kernel
+def _copy_size(stride: int) -> int:
+    """Return how far apart the copies of a matrix lie, or 0 if it has none."""
+    return stride * stride if stride * stride <= _MOST_CELLS_COPIED else 0
 
 
 @kernel
@@ -99,8 +105,7 @@ def _describe_pairs(
         sum_counts = histograms[2 * stride : 4 * stride]
         # Occupied cells are listed while counting, unless a search is cheaper.
         searched = is_counted or len(image) * steps.shape[1] > stride * stride
-        copied = searched and stride * stride <= _MOST_CELLS_COPIED
-        copy_size = stride * stride if copied else 0
+        copy_size = _copy_size(stride) if searched else 0
         spans = _row_spans(image, shapes[sample, 2])
 
         for matrix in range(len(steps)):

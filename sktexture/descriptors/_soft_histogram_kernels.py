@@ -3,6 +3,7 @@
 import numpy as np
 
 from sktexture._core.jit import kernel, summing_kernel
+from sktexture._core.tallies import count_buckets
 from sktexture._core.types import Array
 from sktexture.descriptors._soft_bins import SPAN, respond
 from sktexture.images._batch import Batch, read_only
@@ -105,9 +106,7 @@ def sum_table(values: Array, starts: Array, table: Array, sums: Array) -> None:
     """Write each cell's summed responses, given those of the 256 byte values."""
     counts = np.empty(256, np.int64)
     for cell in range(len(sums)):
-        counts[:] = 0
-        for index in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
-            counts[values[index]] += 1
+        count_buckets(values[starts[cell] : starts[cell + 1]], counts)
         weigh(counts, table, sums[cell])
 
 

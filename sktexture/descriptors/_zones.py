@@ -47,7 +47,8 @@ class _ZoneDescriptor(MatrixDescriptor):
     _by_distance: ClassVar[bool]
 
     def _describe_batch(self, batch: Batch) -> Array:
-        table, images = self._empty_table(batch), paddable(batch, self.ndim_)
+        table = self._empty_table(batch)  # first, as it refuses too large an image
+        images = paddable(batch, self.ndim_)
         # No image that the table takes is so deep that a distance needs over 16 bits.
         measures = np.empty_like(images.room) if self._by_distance else images.scratch()
         forest = images.scratch(), measures, self._by_distance

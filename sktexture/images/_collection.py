@@ -101,6 +101,7 @@ class Collection:
         batches: list[Batch] = []
         room = _MOST_VALUES_KEPT * len(indices) // len(self)
         for batch in self._read_batches(indices, crop):
+            # Sources that are made on demand hold no crops, and are left unmade.
             loaded = batch.sources if isinstance(batch.sources, list) else []
             crops = [image for image in loaded if image.window]
             room -= batch.values.size + sum(map(values_held, crops))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from sktexture._core.jit import kernel
-from sktexture._core.quantiles import assign_buckets, count_buckets
+from sktexture._core.quantiles import assign_buckets
+from sktexture._core.tallies import count_buckets
 from sktexture._core.threads import map_threads
 from sktexture._core.types import Array
 from sktexture.images._batch import starts_of

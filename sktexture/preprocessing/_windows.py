@@ -48,7 +48,8 @@ def rescale(
 ) -> None:
     """Map each image's window onto [0, 1]; an empty window gives 0.5.
 
-    Without `values`, those in `out` are replaced.
+    Without `values`, those in `out` are replaced. One array passed as both would fail
+    LLVM's check for overlap, and the loop would not vectorize.
     """
     below = np.nan if exclude else 0.0
     above = np.nan if exclude else 1.0
